@@ -1,0 +1,1 @@
+"""Domain names as people write them."""

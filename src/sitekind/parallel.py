@@ -1,0 +1,24 @@
+"""Using every core. ONNX Runtime and Polars release the GIL, so threads are enough."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+    """Like `map`, on every core, taking jobs only a little ahead of the results."""
+    workers = pl.thread_pool_size()  # which follows CPU affinity, quotas and POLARS_MAX_THREADS
+    with ThreadPoolExecutor(workers) as pool:
+        running: deque[Future[Result]] = deque()
+        for job in jobs:
+            running.append(pool.submit(work, job))
+            if len(running) > workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
