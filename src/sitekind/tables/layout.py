@@ -1,0 +1,112 @@
+"""Finding the header and the wanted column in the first rows of a table."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sitekind.errors import InputError
+
+SAMPLE_ROWS = 1000
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The column that a command reads."""
+
+    noun: str
+    """What it holds, for messages."""
+    fits: Callable[[str], bool]
+    """Whether a cell looks like one of its values."""
+    titles: re.Pattern[str]
+    """What people call it in a header."""
+    column: str | None = None
+    """Its name, if the user gave one."""
+
+    def is_title(self, cell: str) -> bool:
+        return self.is_named(cell) or bool(self.titles.fullmatch(cell.strip().casefold()))
+
+    def is_named(self, cell: str) -> bool:
+        return self.column is not None and cell.strip().casefold() == self.column.strip().casefold()
+
+
+def find_header(rows: Rows, wanted: Wanted) -> int | None:
+    """Which row is the header, if any is. Rows above it are a title, and not data."""
+    first_value = next(
+        (at for at, row in enumerate(rows) if any(map(wanted.fits, row))), min(len(rows), 20)
+    )
+    above = rows[:first_value]
+    # A column may be named like one of its values, so a given name is sought a row further.
+    for at, row in enumerate(rows[: first_value + 1]):
+        if any(map(wanted.is_named, row)) and _filled(row) >= min(2, max(map(_filled, rows))):
+            return at
+    if not above:
+        return None
+    if max(map(_filled, rows)) <= 1:
+        # In a plain list any odd line could be a bad value, which deserves its row.
+        titled = (at for at, row in enumerate(above) if any(map(wanted.is_title, row)))
+        return max(titled, default=None)
+
+    def likeness(at: int) -> tuple[bool, int]:
+        words = [cell for cell in rows[at] if _has_words(cell)]
+        return len(words) > 1 and any(map(wanted.is_title, words)), len(words)
+
+    header = max(range(len(above)), key=likeness)
+    if any(map(wanted.is_title, rows[header])) or first_value == len(rows):
+        return header
+    # With no telling title, it takes a word above the first value to be a header.
+    place = next((at for at, cell in enumerate(rows[first_value]) if wanted.fits(cell)), 0)
+    worded = any(map(_has_words, rows[header][place : place + 1]))
+    return header if worded and _filled(rows[header]) > 1 else None
+
+
+def column_names(header: Sequence[str], width: int) -> list[str]:
+    """A distinct name for each of `width` columns."""
+    names: dict[str, None] = {}
+    for at in range(width):
+        given = header[at].strip() if at < len(header) else ""
+        name = given or f"column_{at + 1}"
+        while name in names:
+            name = f"{name}_{at + 1}"
+        names[name] = None
+    return list(names)
+
+
+def find_column(names: Sequence[str], rows: Rows, wanted: Wanted, label: str) -> str:
+    """The column that the user named, or else the only one that fits."""
+    listed = f"Its columns are: {', '.join(names)}. Use --column."
+    if wanted.column is not None:
+        named = [wanted.column] if wanted.column in names else list(filter(wanted.is_named, names))
+        if len(named) != 1:
+            raise InputError(f'{label} has no column "{wanted.column}". {listed}')
+        return named[0]
+    if len(names) == 1:
+        return names[0]
+    shares = {}
+    for at, name in enumerate(names):
+        cells = [row[at] for row in rows if at < len(row) and row[at].strip()]
+        shares[name] = sum(map(wanted.fits, cells)) / max(1, len(cells))
+    fitting = (
+        [name for name in names if shares[name] >= 0.5]
+        or [name for name in names if shares[name] > 0]
+        or list(filter(wanted.is_title, names))
+    )
+    if not fitting:
+        raise InputError(f"{label} has no column of {wanted.noun}. {listed}")
+    if len(fitting) > 1:
+        raise InputError(f"{label} has {wanted.noun} in {' and in '.join(fitting)}. {listed}")
+    return fitting[0]
+
+
+def used_width(row: Sequence[str]) -> int:
+    """The number of cells up to the last one that is filled."""
+    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _has_words(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
