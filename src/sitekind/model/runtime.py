@@ -1,0 +1,119 @@
+"""Running a model folder on ONNX Runtime."""
+
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import polars as pl
+from numpy.typing import NDArray
+
+from sitekind.atomic import replacing
+from sitekind.errors import InputError, ModelError
+from sitekind.model.decisions import Arrays, Decider
+from sitekind.model.inputs import Inputs
+from sitekind.model.spec import GRAPH_FILE, SPEC_FILE, Spec, read_spec
+
+
+class Model:
+    """A trained classifier of any family. Threads may share one."""
+
+    def __init__(self, spec: Spec, graph: bytes) -> None:
+        self.spec = spec
+        self.graph = graph
+        self._session = open_session(graph)
+        self._inputs = Inputs(spec.fields)
+        self._decider = Decider(spec)
+        self._outputs = [head.name for head in spec.heads]
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Model":
+        """Open a model folder. It holds only data, so nothing in it is run as code."""
+        folder = Path(folder)
+        spec = read_spec(folder)
+        path = folder / GRAPH_FILE
+        try:
+            graph = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
+        if zlib.crc32(graph) != spec.graph_crc32:
+            raise ModelError(f"{path} is damaged, or belongs to another model. Copy it again.")
+        try:
+            model = cls(spec, graph)
+            model._check()
+        except Exception as error:  # ONNX Runtime's errors have no base of their own
+            raise ModelError(f"{folder} is damaged: its files do not agree ({error!r}).") from error
+        return model
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the model's files. An earlier model's stay until both new ones are complete."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        spec = replace(self.spec, graph_crc32=zlib.crc32(self.graph))
+        with (
+            replacing(folder / SPEC_FILE) as spec_file,
+            replacing(folder / GRAPH_FILE) as graph_file,
+        ):
+            spec_file.write(spec.to_json().encode())
+            spec_file.flush()
+            graph_file.write(self.graph)
+
+    def predict(self, table: pl.DataFrame, min_confidence: float | None = None) -> pl.DataFrame:
+        """The answers for a table that has a column for each field."""
+        parts = (
+            (rows, self._decider.decide(outputs, min_confidence))
+            for rows, outputs in self._run(table)
+        )
+        return self._decider.as_frame(_in_order(parts, len(table)))
+
+    def predict_one(
+        self, row: Mapping[str, str | None], min_confidence: float | None = None
+    ) -> dict[str, Any]:
+        """The same as `predict` for one row, without the cost of a table."""
+        outputs = self._call(self._inputs.one(row))
+        return self._decider.as_row(self._decider.decide(outputs, min_confidence))
+
+    def predict_proba(self, table: pl.DataFrame) -> Arrays:
+        """Each head's calibrated probabilities, a row for each row of the table."""
+        return _in_order(self._run(table), len(table))
+
+    def _check(self) -> None:
+        """Answer a blank row, to see that the graph takes the fields and gives the heads."""
+        outputs = self._call(self._inputs.one({field.name: None for field in self.spec.fields}))
+        for head in self.spec.heads:
+            width = len(self.spec.slots(head)[0] if head.kind == "nested" else head.labels)
+            if outputs[head.name].shape != (1, width):
+                raise ValueError(f"the labels of {head.name} are not the graph's")
+        self._decider.decide(outputs, None)
+
+    def _run(self, table: pl.DataFrame) -> Iterator[tuple[NDArray[np.intp], Arrays]]:
+        if missing := [field.name for field in self.spec.fields if field.name not in table]:
+            raise InputError(f"The model needs the columns {missing}, and got {table.columns}.")
+        # An empty table still needs its columns, and one blank row shows their shapes.
+        for rows, feed in self._inputs.batches(table if len(table) else table.clear(1)):
+            yield rows, self._call(feed)
+
+    def _call(self, feed: Arrays) -> Arrays:
+        return dict(zip(self._outputs, self._session.run(self._outputs, feed), strict=True))
+
+
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+    """A session on one thread. These graphs gain far more from running batches side by side."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _in_order(parts: Iterator[tuple[NDArray[np.intp], Arrays]], count: int) -> Arrays:
+    whole: Arrays = {}
+    for rows, arrays in parts:
+        for name, values in arrays.items():
+            if name not in whole:
+                whole[name] = np.empty((max(count, 1), *values.shape[1:]), values.dtype)
+            whole[name][rows] = values
+    return {name: values[:count] for name, values in whole.items()}

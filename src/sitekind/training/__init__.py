@@ -1,0 +1,1 @@
+"""Making model folders. Needs the `train` extra; prediction never imports this."""
