@@ -130,6 +130,17 @@ def test_a_named_column_settles_a_tie_in_any_letter_case(read):
 
 def test_repeated_titles_keep_their_columns(read):
     assert read("a,a,,url\n1,2,3,a.com\n")[1].columns == ["a", "a_2", "column_3", "url"]
+    assert read("*,^a$,url\n1,2,a.com\n")[1].to_dicts() == [
+        {"*_": "1", "^a$_": "2", "url": "a.com"}
+    ]
+
+
+@pytest.mark.parametrize("width", [199, 3000])
+def test_a_wide_table_is_read(read, width):
+    table = pl.DataFrame(
+        {"url": ["a.com", "b.com"]} | {f"c{n}": ["ü", "x, y"] for n in range(width)}
+    )
+    assert read(table.write_csv())[1].equals(table)
 
 
 def test_xlsx_keeps_numbers_and_dates(read):

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sitekind.model.inputs import TextBytes
-from sitekind.model.runtime import open_session
+from sitekind.model.session import open_session
 from sitekind.training.spans import MAX_WORDS, Dictionary, span_graph
 
 

@@ -8,81 +8,79 @@ from sitekind.domains import parse
 from sitekind.domains.suffixes import suffixes
 
 SCHEMA = pl.Schema(dict.fromkeys(parse.ParsedName._fields, pl.String))
-_FEW = 200  # values, which Python parses before Polars has planned its queries
+_FEW = 300  # values, which Python parses before Polars has planned its queries
 
 
 def parse_names(given: pl.Series) -> pl.DataFrame:
     """One row of `ParsedName` fields for each value, in order."""
     if len(given) <= _FEW:
         return _one_by_one(given)
-    rows = pl.DataFrame({"given": given, "domain": given}).with_row_index("row")
-    done = []
-    # Each step is slower than the one before, and sees only what that one left.
-    for step in (_bare_sites, _sites_in_text, _anything):
-        parsed, rows = step(rows)
-        done.append(parsed.select("row", *SCHEMA))
-        if rows.is_empty():
-            break
-    return (pl.concat(done).sort("row") if len(done) > 1 else done[0]).drop("row")
+    # Each step is slower than the one before, and sees only what that one left without a name.
+    parsed = _bare_hosts(given)
+    left = parsed["name"].is_null().arg_true()
+    if len(left) > _FEW:
+        parsed = _patched(parsed, left, _bare_hosts(_hosts_in(given[left])))
+        left = parsed["name"].is_null().arg_true()
+    return _patched(parsed, left, _one_by_one(given[left])) if len(left) else parsed
 
 
-def _bare_sites(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    domain = pl.col("domain")
-    rows = rows.with_columns(domain.str.strip_prefix("www."))
-    usual = (
-        domain.str.contains(parse.HOST)
-        & (domain.str.len_bytes() <= parse.MAX_HOST_LENGTH - len("www."))
-        & ~domain.str.contains("xn--", literal=True)
-    )
-    hosts, others = _partition(rows, usual)
-    sites, unknown = _split(hosts)
-    return sites, pl.concat([others, unknown.select(others.columns)])
+def _one_by_one(values: pl.Series) -> pl.DataFrame:
+    rows = [parse.parse_name(value) for value in values.to_list()]
+    columns = zip(*rows, strict=True) if rows else [()] * len(SCHEMA)
+    return pl.DataFrame(dict(zip(SCHEMA, columns, strict=True)), SCHEMA)
 
 
-def _sites_in_text(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    given = pl.col("given")
+def _hosts_in(texts: pl.Series) -> pl.Series:
+    text = pl.first()
     host = (
-        given.str.strip_chars(parse.SPACE)
+        pl.when(text.str.len_bytes() <= parse.MAX_INPUT_LENGTH)
+        .then(text)
+        .str.strip_chars(parse.SPACE)
         .str.to_lowercase()
         .str.replace(parse.BEFORE_HOST, "")
         .str.replace(parse.AFTER_HOST, "")
     )
-    short = given.str.len_bytes() <= parse.MAX_INPUT_LENGTH
-    return _bare_sites(rows.with_columns(domain=pl.when(short).then(host)))
+    return texts.to_frame().select(host).to_series()
 
 
-def _anything(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    values = rows["given"].unique()
-    parsed = _one_by_one(values).with_columns(values)
-    return rows.drop("domain").join(parsed, on="given", nulls_equal=True), rows.clear()
+def _bare_hosts(values: pl.Series) -> pl.DataFrame:
+    """Parse the values that are plain ASCII hosts."""
+    host = pl.first().str.strip_prefix("www.")
+    plain = (
+        host.str.contains(parse.HOST)
+        & (host.str.len_bytes() <= parse.MAX_HOST_LENGTH - len("www."))
+        & ~host.str.contains("xn--", literal=True)
+    )
+    hosts = values.to_frame().lazy().select(domain=pl.when(plain).then(host))
+    rows = _split(hosts.collect(engine="in-memory").with_columns(rest="domain"))
+    return rows.with_columns(error=pl.lit(None, pl.String)).select(SCHEMA.names())
 
 
-def _one_by_one(values: pl.Series) -> pl.DataFrame:
-    return pl.DataFrame([parse.parse_name(value) for value in values], SCHEMA, orient="row")
+def _split(rows: pl.DataFrame) -> pl.DataFrame:
+    """Take labels off the front of `rest` until a known suffix is left, and set `name`."""
+    parts = (
+        rows["rest"].str.splitn(".", 2).struct.rename_fields(["label", "suffix"]).struct.unnest()
+    )
+    name = pl.col("label")
+    if "subdomain" in rows:
+        subdomain = pl.when(~pl.col("subdomain").str.contains(parse.PLUMBING)).then("subdomain")
+        name = pl.concat_str(subdomain, name, separator=".", ignore_nulls=True)
+    # An Enum keeps its hash table, which `is_in` would build anew for every call.
+    known = parts["suffix"].cast(_suffixes(), strict=False).is_not_null()
+    split = rows.hstack(parts).select("domain", "suffix", name=pl.when(known).then(name))
+    deeper = (~known & parts["suffix"].is_not_null()).arg_true()
+    if deeper.is_empty():
+        return split
+    left = parts[deeper].rename({"label": "subdomain", "suffix": "rest"})
+    return _patched(split, deeper, _split(left.hstack([rows["domain"][deeper]])))
 
 
-def _split(hosts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Take labels off the front of each host until a known suffix is left."""
-    first_label = pl.col("suffix").str.splitn(".", 2).struct.rename_fields(["name", "suffix"])
-    rows = hosts.with_columns(suffix="domain", error=pl.lit(None, pl.String))
-    sites, rows = _partition(rows.with_columns(first_label.struct.unnest()), _is_suffix())
-    done = [sites]
-    subdomain = pl.col("subdomain")
-    while rows["suffix"].count():
-        rows = rows.with_columns(first_label.struct.unnest(), subdomain="name")
-        sites, rows = _partition(rows, _is_suffix())
-        prefix = pl.when(~subdomain.str.contains(parse.PLUMBING)).then(subdomain)
-        name = pl.concat_str(prefix, "name", separator=".", ignore_nulls=True)
-        done.append(sites.with_columns(name=name).drop("subdomain"))
-    return (pl.concat(done).sort("row") if len(done) > 1 else done[0]), rows
-
-
-def _partition(rows: pl.DataFrame, test: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
-    passed = rows.select(test.fill_null(False)).to_series()
-    return (rows, rows.clear()) if passed.all() else (rows.filter(passed), rows.filter(~passed))
+def _patched(table: pl.DataFrame, rows: pl.Series, patch: pl.DataFrame) -> pl.DataFrame:
+    if len(rows) == len(table):
+        return patch
+    return pl.DataFrame([column.scatter(rows, patch[column.name]) for column in table])
 
 
 @cache
-def _is_suffix() -> pl.Expr:
-    # An Enum keeps its hash table, which `is_in` would build anew for every call.
-    return pl.col("suffix").cast(pl.Enum(list(suffixes())), strict=False).is_not_null()
+def _suffixes() -> pl.Enum:
+    return pl.Enum(list(suffixes()))

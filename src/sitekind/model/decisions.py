@@ -45,20 +45,31 @@ class Decider:
             if head.kind == "multi" and head.parent
         }
 
-    def decide(self, outputs: Mapping[str, NDArray[Any]], min_confidence: float | None) -> Arrays:
+    def digest(self, outputs: Mapping[str, NDArray[Any]]) -> Arrays:
+        """The little that `decide` needs of a batch's probabilities."""
+        kept: Arrays = {}
+        for head in self._heads:
+            probabilities = outputs[head.name]
+            if head.kind == "multi":
+                kept[head.name] = probabilities >= self._thresholds[head.name]
+            else:
+                kept[head.name] = best = probabilities.argmax(1)
+                kept[f"{head.name}_confidence"] = probabilities[np.arange(len(best)), best]
+        return kept
+
+    def decide(self, digest: Arrays, min_confidence: float | None) -> Arrays:
         """Each column as numbers. `min_confidence` replaces the thresholds of single heads."""
         decided: Arrays = {}
         for head in self._heads:
-            probabilities, threshold = outputs[head.name], self._thresholds[head.name]
+            best, threshold = digest[head.name], self._thresholds[head.name]
             if head.kind == "multi":
-                decided[head.name] = probabilities >= threshold
                 if head.parent:
                     sure = decided[f"{head.parent}_confidence"] >= self._thresholds[head.parent]
                     answer = decided[f"{head.parent}_best_guess"] * sure
-                    decided[head.name] |= self._shared[head.name][answer]
+                    best = best | self._shared[head.name].take(answer, axis=0)
+                decided[head.name] = best
                 continue
-            best = probabilities.argmax(1)
-            confidence = rounded(probabilities[np.arange(len(best)), best])
+            confidence = rounded(digest[f"{head.name}_confidence"])
             if head.parent is None:
                 sure = confidence >= (threshold if min_confidence is None else min_confidence)
                 decided[f"{head.name}_best_guess"] = best = best + 1
@@ -66,7 +77,8 @@ class Decider:
             else:
                 parent = decided[head.parent]
                 sure = (confidence >= threshold) & (parent > 0)
-                best += (parent - 1) * probabilities.shape[1]
+                slots = len(self._labels[head.name]) // (len(self._labels[head.parent]) - 1)
+                best = best + (parent - 1) * slots
             decided[head.name] = best * sure
         return decided
 

@@ -1,5 +1,6 @@
 """Columns and single values as the arrays that a graph takes."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -58,14 +59,15 @@ class Inputs:
             feed[name] = np.array([places.get(row[name] or "", 0)], np.int64)
         return feed
 
-    def batches(self, table: pl.DataFrame) -> Iterator[tuple[NDArray[np.intp], Feed]]:
-        """Row numbers with their arrays. Rows of like length go together, to pad little."""
+    def batches(self, table: pl.DataFrame) -> tuple[NDArray[np.intp], Iterator[Feed]]:
+        """The rows by length, so as to pad little, and their arrays in that order."""
         texts = {field.name: TextBytes(table[field.name], field.max_bytes) for field in self._texts}
         columns: dict[str, TextBytes | NDArray[np.int64]] = {**texts, **self.categories(table)}
         order = np.lexsort([text.lengths for text in texts.values()])
-        for start in range(0, len(order), BATCH_SIZE):
-            rows = order[start : start + BATCH_SIZE]
-            yield rows, {name: column[rows] for name, column in columns.items()}
+        # A short table is cut finer, or its one long text would pad half of the rest.
+        size = min(BATCH_SIZE, 6 * math.isqrt(len(order)) + 1)
+        parts = (order[start : start + size] for start in range(0, len(order), size))
+        return order, ({name: column[rows] for name, column in columns.items()} for rows in parts)
 
     def categories(self, table: pl.DataFrame) -> dict[str, NDArray[np.int64]]:
         """Each category field's places."""

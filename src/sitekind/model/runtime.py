@@ -2,20 +2,19 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import polars as pl
-from numpy.typing import NDArray
 
 from sitekind.atomic import replacing
 from sitekind.errors import InputError, ModelError
 from sitekind.model.decisions import Arrays, Decider
 from sitekind.model.inputs import Inputs
+from sitekind.model.session import open_session
 from sitekind.model.spec import GRAPH_FILE, SPEC_FILE, Spec, read_spec
 
 
@@ -64,22 +63,21 @@ class Model:
 
     def predict(self, table: pl.DataFrame, min_confidence: float | None = None) -> pl.DataFrame:
         """The answers for a table that has a column for each field."""
-        parts = (
-            (rows, self._decider.decide(outputs, min_confidence))
-            for rows, outputs in self._run(table)
-        )
-        return self._decider.as_frame(_in_order(parts, len(table)))
+        decided = self._decider.decide(self._run(table, self._decider.digest), min_confidence)
+        return self._decider.as_frame(decided)
 
     def predict_one(
         self, row: Mapping[str, str | None], min_confidence: float | None = None
     ) -> dict[str, Any]:
         """The same as `predict` for one row, without the cost of a table."""
         outputs = self._call(self._inputs.one(row))
-        return self._decider.as_row(self._decider.decide(outputs, min_confidence))
+        return self._decider.as_row(
+            self._decider.decide(self._decider.digest(outputs), min_confidence)
+        )
 
     def predict_proba(self, table: pl.DataFrame) -> Arrays:
         """Each head's calibrated probabilities, a row for each row of the table."""
-        return _in_order(self._run(table), len(table))
+        return self._run(table, dict)
 
     def _check(self) -> None:
         """Answer a blank row, to see that the graph takes the fields and gives the heads."""
@@ -88,32 +86,21 @@ class Model:
             width = len(self.spec.slots(head)[0] if head.kind == "nested" else head.labels)
             if outputs[head.name].shape != (1, width):
                 raise ValueError(f"the labels of {head.name} are not the graph's")
-        self._decider.decide(outputs, None)
+        self._decider.decide(self._decider.digest(outputs), None)
 
-    def _run(self, table: pl.DataFrame) -> Iterator[tuple[NDArray[np.intp], Arrays]]:
+    def _run(self, table: pl.DataFrame, keep: Callable[[Arrays], Arrays]) -> Arrays:
+        """What `keep` takes from each batch's outputs, in the order of the table."""
         if missing := [field.name for field in self.spec.fields if field.name not in table]:
             raise InputError(f"The model needs the columns {missing}, and got {table.columns}.")
         # An empty table still needs its columns, and one blank row shows their shapes.
-        for rows, feed in self._inputs.batches(table if len(table) else table.clear(1)):
-            yield rows, self._call(feed)
+        order, feeds = self._inputs.batches(table if len(table) else table.clear(1))
+        parts = [keep(self._call(feed)) for feed in feeds]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return {
+            name: np.concatenate([part[name] for part in parts]).take(places[: len(table)], axis=0)
+            for name in parts[0]
+        }
 
     def _call(self, feed: Arrays) -> Arrays:
         return dict(zip(self._outputs, self._session.run(self._outputs, feed), strict=True))
-
-
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
-    """A session on one thread. These graphs gain far more from running batches side by side."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def _in_order(parts: Iterator[tuple[NDArray[np.intp], Arrays]], count: int) -> Arrays:
-    whole: Arrays = {}
-    for rows, arrays in parts:
-        for name, values in arrays.items():
-            if name not in whole:
-                whole[name] = np.empty((max(count, 1), *values.shape[1:]), values.dtype)
-            whole[name][rows] = values
-    return {name: values[:count] for name, values in whole.items()}

@@ -26,6 +26,7 @@ from sitekind.tables.zone import zone_batches
 
 STDIN = "-"
 BATCH_ROWS = 50_000
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,26 @@ class Table:
 @contextmanager
 def open_table(source: Source, wanted: Wanted) -> Iterator[Table]:
     """Read far enough to know the table's layout. The rest is read as its batches are taken."""
-    with closing(_batches(source, wanted)) as batches:
+    with closing(_batches(source, wanted)) as found:
+        batches = map(_with_plain_titles, found)
         first = next(batches)
-        sample = first.head(SAMPLE_ROWS).rows()
-        cells = [[cell if isinstance(cell, str) else "" for cell in row] for row in sample]
+        sample = first.head(SAMPLE_ROWS)
+        texts = (
+            column.cast(pl.String).fill_null("")
+            if column.dtype in TEXT_TYPES
+            else [""] * len(sample)
+            for column in sample
+        )
+        cells = list(zip(*texts, strict=True))
         yield Table(
             find_column(first.columns, cells, wanted, source.label), chain([first], batches)
         )
+
+
+def _with_plain_titles(batch: pl.DataFrame) -> pl.DataFrame:
+    """Polars takes the titles `*` and `^...$` for patterns, so they get a `_` after them."""
+    batch.columns = [re.sub(r"^(\*|\^.*\$)$", r"\1_", title) for title in batch.columns]
+    return batch
 
 
 def _batches(source: Source, wanted: Wanted) -> Generator[pl.DataFrame, None, None]:
@@ -117,7 +131,7 @@ def _text_batches(
     blocks = text_blocks(stream, label, source.encoding)
     head = next(blocks, "")
     blocks = chain([head], blocks)
-    if source.zone:
+    if source.zone or source.origin:
         return zone_batches(blocks, source.origin, label)
     if re.match(r'\s*(?:(?:#|//|```).*\n\s*)*\{\s*["}]', head[:10_000]):
         return jsonl_batches(blocks, scratch(), label)

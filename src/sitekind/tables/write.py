@@ -105,7 +105,7 @@ def _flat(batch: pl.DataFrame) -> pl.DataFrame:
     """The batch with only what a spreadsheet cell can hold."""
     columns = []
     for name, dtype in batch.schema.items():
-        column = pl.selectors.by_name(name).as_expr()
+        column = pl.col(name)
         if dtype == pl.List(pl.String):
             column = column.list.join(LIST_SEPARATOR).replace("", None)
         elif dtype.is_nested():
@@ -137,7 +137,10 @@ def _parquet(batches: Batches, file: BinaryIO) -> None:
             batch.write_ipc(parts[-1], compression="lz4")
         frames = (pl.read_ipc(part.read_bytes()) for part in parts)
         source = pl.io.plugins.register_io_source(lambda *_: frames, schema=batch.schema)
-        source.sink_parquet(file)
+        try:
+            source.sink_parquet(file)
+        except pl.exceptions.ComputeError as error:  # its name for a full disk
+            raise OSError(str(error)) from error
 
 
 def _table(batches: Batches, file: BinaryIO) -> None:

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import fnmatch
+import io
 import re
 import zipfile
 from collections.abc import Iterable
@@ -107,7 +108,7 @@ def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
         "use_zip64": True,
     }
-    with xlsxwriter.Workbook(file, options) as book:
+    with xlsxwriter.Workbook(packed := io.BytesIO(), options) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda _, *cell: sheet.write_string(*cell))
         sheet.freeze_panes(1, 0)
@@ -130,3 +131,4 @@ def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
                         f"Row {written} does not fit xlsx, whose cells hold "
                         f"{MAX_CELL_LENGTH:,} characters. Write CSV or Parquet."
                     )
+    file.write(packed.getbuffer())

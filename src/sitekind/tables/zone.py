@@ -37,7 +37,12 @@ class _Zone:
 
     def name_servers(self, block: str) -> pl.Series:
         """The owner of each NS record, without its final dot."""
-        lines = pl.Series("line", [block]).str.to_lowercase().str.split("\n").explode()
+        lines = (
+            pl.Series("line", [block.replace("\u00a0", " ")])
+            .str.to_lowercase()
+            .str.split("\n")
+            .explode()
+        )
         if '"' in block or ";" in block:
             lines = lines.str.replace_all(r'"(?:[^"\\]|\\.)*"|;.*', "")
         if self._depth or "(" in block:  # lines within brackets continue a record

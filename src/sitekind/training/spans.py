@@ -57,7 +57,7 @@ spans (uint8[rows, bytes] text) => (int32[words, rows] word_ids, int32[ngrams, r
     numbers = Cast<to = 6>(upright)
     letters = Pad(numbers, margins)
     present = Min(numbers, int_one)
-    length = ReduceSum(present, zero)
+    end_0 = ReduceSum(present, zero)
     marked = Add(letters, int_one)
 
     ngram_count = Gather(ngram_counts, width)
@@ -115,14 +115,15 @@ spans (uint8[rows, bytes] text) => (int32[words, rows] word_ids, int32[ngrams, r
     position = Slice(positions, zero, width)
     best_start = Sub(position, extra_bytes)
     word_start = Pad(best_start, top_margin)
-    unused_end, traced = Scan(length, word_steps) <num_scan_inputs = 1, body =
-        trace (int32[1, rows] end, int32 step) => (int32[1, rows] start, int32[1, rows] word) {
-            word = GatherElements(word_ending, end)
-            start = GatherElements(word_start, end)
-        }>
-    word_ids = Squeeze(traced, one)
+    $trace
+    word_ids = GatherElements(word_ending, word_ends)
 }
 """
+# Each word ends where the next one starts. So few steps are quicker spelled out than in a loop.
+_TRACE = "".join(
+    f"end_{n + 1} = GatherElements(word_start, end_{n})\n" for n in range(MAX_WORDS - 1)
+)
+_TRACE += f"word_ends = Concat<axis = 0>({', '.join(f'end_{n}' for n in range(MAX_WORDS))})"
 
 
 class Dictionary:
@@ -203,7 +204,6 @@ def span_graph(
         "last_word": dictionary.size - 1,
         "first_spans": first_spans[:, None],
         "positions": widths[:-1, None],
-        "word_steps": range(MAX_WORDS),
     }
     for name, base in zip("ab", _BASES, strict=True):
         int32s[f"powers_{name}"] = [[pow(base, at + 1, 2**32)] for at in range(max_bytes + 3)]
@@ -229,7 +229,7 @@ def span_graph(
         "length_tags": (sizes[:, None] - 1) / 16,
         "no_words_yet": np.where(sizes[:, None] == 1, 0, 1e9),
     }
-    model = onnx.parser.parse_model(_GRAPH + _HASH)
+    model = onnx.parser.parse_model(_GRAPH.replace("$trace", _TRACE) + _HASH)
     for constants, dtype in ((int32s, np.int32), (int64s, np.int64), (floats, np.float32)):
         model.graph.initializer.extend(
             onnx.numpy_helper.from_array(np.asarray(value).astype(dtype), name)

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from torch.nn.functional import relu
 
 from sitekind.model.inputs import Inputs, TextBytes
-from sitekind.model.runtime import Model, open_session
+from sitekind.model.runtime import Model
+from sitekind.model.session import open_session
 from sitekind.model.spec import Field, Head, Spec
 from sitekind.training import heads, splits
 from sitekind.training.batches import shuffled_batches
