@@ -15,9 +15,8 @@ from recipes.names.teacher import Teacher
 from sitekind import Model
 from sitekind.atomic import replacing
 from sitekind.model.spec import Field
-from sitekind.training.wordgram import WordgramOptions, train_wordgram
+from sitekind.training.wordgram import train_wordgram
 
-STUDENT = WordgramOptions(ngram_sizes=(3, 4, 5, 6, 7), hidden_width=192, epochs=2)
 REAL_NAME_REPEATS = 3
 
 T = TypeVar("T")
@@ -96,7 +95,7 @@ class Stages:
         val = self.sites().filter(split="val", origin="site")
         shares = dict(self.dictionary()[1:].select("word", "share").rows())
         log.info("training the student on %d rows", len(train))
-        return train_wordgram(train, val, fields, lessons.HEADS, shares, STUDENT)
+        return train_wordgram(train, val, fields, lessons.HEADS, shares)
 
     def _teacher(self, name: str, reader: nn.Module, epochs: int) -> Teacher:
         labelled = self.labelled()

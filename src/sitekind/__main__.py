@@ -1,0 +1,3 @@
+from sitekind.cli import main
+
+main()

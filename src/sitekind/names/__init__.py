@@ -1,0 +1,1 @@
+"""What a site is, from its name alone."""

@@ -1,0 +1,162 @@
+"""Names in, answers out."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from sitekind.domains.columns import parse_names
+from sitekind.domains.parse import NameProblem, parse_name
+from sitekind.errors import InputError, ModelError
+from sitekind.model.runtime import Model
+from sitekind.names.column import as_column, as_text
+from sitekind.names.overrides import Overrides, OverrideSource
+from sitekind.names.taxonomy import entries
+from sitekind.parallel import map_in_order
+from sitekind.tables.read import BATCH_ROWS, Table
+
+SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "names"
+
+_CODES = ("iab", "naics")
+_RENAMED = {"topic_best_guess": "best_guess", "topic_confidence": "confidence"}
+
+
+@dataclass(frozen=True, slots=True)
+class NameResult:
+    """What one name says about its site. The fields are the columns of `classify_names`."""
+
+    input: str | None
+    domain: str | None = None
+    topic: str | None = None
+    """None when the model is unsure."""
+    confidence: float | None = None
+    """The probability that `best_guess` is right."""
+    best_guess: str | None = None
+    subtopic: str | None = None
+    risks: tuple[str, ...] = ()
+    evidence: Literal["name", "override"] | None = None
+    error: NameProblem | None = None
+    iab: str | None = None
+    naics: str | None = None
+
+
+_COLUMNS = [each.name for each in fields(NameResult) if each.name not in _CODES]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NameClassifier:
+    """A model and the options to use it with. Make one to reuse it, from any thread."""
+
+    min_confidence: float | None = None
+    """`topic` is None below this. By default it is where 89% of the answers on val are right."""
+    codes: bool = False
+    """Whether to give the IAB Content 3.1 and NAICS codes of the topic or subtopic."""
+    overrides: OverrideSource | None = None
+    """Your own answers: a file with the columns domain and topic, or a mapping."""
+    model: str | os.PathLike[str] | None = None
+    """A model folder to use instead of the shipped one."""
+
+    _model: Model = field(init=False, repr=False, compare=False)
+    _overrides: Overrides | None = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise InputError(f"The minimum confidence is from 0 to 1, not {self.min_confidence}.")
+        overrides = None if self.overrides is None else Overrides(self.overrides)
+        object.__setattr__(self, "_overrides", overrides)
+        object.__setattr__(self, "_model", _shipped() if self.model is None else _load(self.model))
+
+    def classify_name(self, name: str | None) -> NameResult:
+        """Classify one domain name, URL or e-mail address."""
+        given = as_text(name)
+        domain, words, suffix, error = parse_name(given)
+        if domain is None or suffix is None:
+            return NameResult(given, error=error)
+        answer = self._overrides.find(domain, suffix) if self._overrides else None
+        if answer is None:
+            row = self._model.predict_one({"name": words, "suffix": suffix}, self.min_confidence)
+            answer = {_RENAMED.get(key, key): value for key, value in row.items()}
+            answer["evidence"] = "name"
+        answer = answer | {"risks": tuple(answer["risks"])}
+        if self.codes and (entry := entries().get(answer["subtopic"] or answer["topic"])):
+            answer |= {code: getattr(entry, code) for code in _CODES}
+        return NameResult(given, domain, **answer)
+
+    def classify_names(self, names: Iterable[Any]) -> pl.DataFrame:
+        """Classify a list, or a NumPy, Arrow, pandas or Polars column: a row for each, in order."""
+        given = as_column(names)
+        if len(given) <= BATCH_ROWS:
+            return self._classify(given)
+        parts = (given.slice(start, BATCH_ROWS) for start in range(0, len(given), BATCH_ROWS))
+        return pl.concat(map_in_order(self._classify, parts))
+
+    def classify_table(self, table: Table) -> Iterator[pl.DataFrame]:
+        """Each batch of an open table, with the answers after its own columns."""
+        return map_in_order(
+            lambda batch: _beside(
+                batch, table.column, self._classify(as_column(batch[table.column]))
+            ),
+            table.batches,
+        )
+
+    def _classify(self, given: pl.Series) -> pl.DataFrame:
+        parsed = parse_names(given)
+        answers = self._model.predict(parsed, self.min_confidence).rename(_RENAMED)
+        rows = parsed.hstack(answers).with_columns(input=given, evidence=pl.lit("name"))
+        if parsed["error"].count():
+            valid = pl.col("error").is_null()
+            rows = rows.with_columns(pl.when(valid).then(pl.col(*answers.columns, "evidence")))
+            rows = rows.with_columns(pl.col("risks").fill_null([]))
+        if self._overrides:
+            rows = self._overrides.apply(rows)
+        finest = pl.coalesce("subtopic", "topic")
+        codes = {
+            code: finest.replace_strict(
+                {key: getattr(entry, code) for key, entry in entries().items()},
+                default=None,
+                return_dtype=pl.String,
+            )
+            for code in _CODES
+            if self.codes
+        }
+        return rows.select(_COLUMNS, **codes)
+
+
+def _beside(batch: pl.DataFrame, column: str, answers: pl.DataFrame) -> pl.DataFrame:
+    """A batch and its answers. An own column named like an answer's gets `input_` before it."""
+    own = batch.drop(column) if column == "input" else batch
+    renamed: dict[str, str] = {}
+    for name in own.columns:
+        if name in answers:
+            free = f"input_{name}"
+            while free in own or free in renamed.values():
+                free = f"input_{free}"
+            renamed[name] = free
+    return pl.DataFrame([*own.rename(renamed), *answers])
+
+
+def _load(folder: str | os.PathLike[str]) -> Model:
+    model = Model.load(folder)
+    shape = [each.name for each in model.spec.fields] + [each.name for each in model.spec.heads]
+    if shape != ["name", "suffix", "topic", "subtopic", "risks"]:
+        raise ModelError(f"{folder} is not a name model: its fields and heads are {shape}.")
+    return model
+
+
+@cache
+def _shipped() -> Model:
+    return _load(SHIPPED_MODEL)
+
+
+def classify_name(name: str | None, **options: Any) -> NameResult:
+    """Classify one domain name, URL or e-mail address. The options are `NameClassifier`'s."""
+    return NameClassifier(**options).classify_name(name)
+
+
+def classify_names(names: Iterable[Any], **options: Any) -> pl.DataFrame:
+    """Classify many names: a row for each, in order. The options are `NameClassifier`'s."""
+    return NameClassifier(**options).classify_names(names)
