@@ -14,6 +14,7 @@ from sitekind.tables.layout import Wanted
 from sitekind.tables.read import TEXT_TYPES
 
 _TITLES = re.compile(
+    r"(?!\W*(?:no[nt]?|bad|invalid|missing|unknown|kein|local))"  # a value such as "no website"
     r"\W*(?:[^\W_]+[ _-]?)?"
     r"(?:dom(?:ain|äne|éna|ena|aine|inio|ein)|url|site|seite|host|fqdn|web|homepage|link|e-?mail)"
     r"[sn]?(?:[ _-]?(?:names?|address|adresse|list))?\W*|\W*(?:names?|input|address|adresa)\W*"

@@ -63,7 +63,7 @@ def _find_separator(head: str, wanted: Wanted) -> str:
         rows = _sample(head, separator)[0] if separator == _LIST or separator in head else []
         found = sum(any(map(wanted.fits, row)) for row in rows)
         if separator == _LIST:
-            return found, 0.6, 1
+            return found, 0.6 + any(wanted.is_title(row[0]) for row in rows[:1]), 1
         if separator == " ":  # any sentence has spaces, so they must do far better
             return (found - 1) * 0.6, 0, 0
         widths = sorted(len(row) for row in rows)

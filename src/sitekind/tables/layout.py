@@ -41,6 +41,8 @@ def find_header(rows: Rows, wanted: Wanted) -> int | None:
     for at, row in enumerate(rows[: first_value + 1]):
         if any(map(wanted.is_named, row)) and _filled(row) >= min(2, max(map(_filled, rows))):
             return at
+    if _has_dotted_titles(rows[first_value:], wanted):
+        return first_value
     if not above:
         return None
     if max(map(_filled, rows)) <= 1:
@@ -59,6 +61,20 @@ def find_header(rows: Rows, wanted: Wanted) -> int | None:
     place = next((at for at, cell in enumerate(rows[first_value]) if wanted.fits(cell)), 0)
     worded = any(map(_has_words, rows[header][place : place + 1]))
     return header if worded and _filled(rows[header]) > 1 else None
+
+
+def _has_dotted_titles(rows: Rows, wanted: Wanted) -> bool:
+    """Titles such as `company.name` pass for values, but have no values beneath them."""
+    if len(rows) < 2 or _filled(rows[0]) < 2:
+        return False
+    return (
+        any(wanted.is_title(cell.rpartition(".")[2]) for cell in rows[0])
+        and any(
+            wanted.fits(cell) and not any(wanted.fits(row[at]) for row in rows[1:] if at < len(row))
+            for at, cell in enumerate(rows[0])
+        )
+        and any(any(map(wanted.fits, row)) for row in rows[1:])
+    )
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
