@@ -79,11 +79,15 @@ def businesses(data: Path, listed: pl.DataFrame) -> pl.DataFrame:
     return trainable(rows.select(COLUMNS).unique(maintain_order=True), listed)
 
 
+def in_ascii(phrases: pl.Series) -> pl.Series:
+    """Phrases in lower-case ASCII, with umlauts spelled the German way."""
+    return pl.Series([anyascii(phrase.lower().translate(UMLAUTS)).lower() for phrase in phrases])
+
+
 def as_name(phrases: pl.Series) -> pl.Series:
     """Phrases as their owners would register them, with a hyphen between words."""
-    plain = pl.Series([anyascii(phrase.lower().translate(UMLAUTS)) for phrase in phrases])
     words = (
-        plain.str.to_lowercase()
+        in_ascii(phrases)
         .str.replace_all(r"['.`]|\(.*\)", "")
         .str.replace_all(_LEGAL_FORMS, "")
         .str.extract_all("[a-z0-9]+")

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from recipes.names import labels, lessons, rows, terms, words
 from recipes.names.readers import MAX_NAME_BYTES, NgramReader, WordReader
-from recipes.names.teacher import Teacher
+from recipes.names.teacher import Teacher, common_values
 from sitekind import Model
 from sitekind.atomic import replacing
 from sitekind.model.spec import Field
@@ -84,10 +84,9 @@ class Stages:
 
     def student(self) -> Model:
         train = self.lessons()
-        suffixes = train["suffix"].drop_nulls().value_counts().filter(pl.col("count") >= 100)
         fields = [
             Field("name", "text", max_bytes=MAX_NAME_BYTES),
-            Field("suffix", "category", values=suffixes["suffix"].sort().to_list()),
+            Field("suffix", "category", values=common_values(train["suffix"], 100)),
         ]
         real = train.filter(pl.col("origin").is_in(["site", "other_site"]))
         train = pl.concat([train, *[real] * (REAL_NAME_REPEATS - 1)])

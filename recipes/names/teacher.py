@@ -26,8 +26,8 @@ class Teacher(nn.Module):
     def __init__(self, reader: nn.Module, rows: pl.DataFrame) -> None:
         super().__init__()
         self.reader = reader
-        self.suffixes = _common(rows["suffix"], 30)
-        self.categories = _common(_categories(rows), 1)
+        self.suffixes = common_values(rows["suffix"], 30)
+        self.categories = common_values(_categories(rows), 1)
         self.suffix = nn.Embedding(len(self.suffixes) + 1, reader.context_width)
         self.origin = nn.Embedding(len(ORIGINS), reader.context_width)
         nn.init.normal_(self.suffix.weight, std=0.1)
@@ -97,6 +97,6 @@ def _categories(rows: pl.DataFrame) -> pl.Series:
     return rows.select(pl.coalesce(common)).to_series()
 
 
-def _common(values: pl.Series, at_least: int) -> list[str]:
+def common_values(values: pl.Series, at_least: int) -> list[str]:
     counts = values.drop_nulls().value_counts().filter(pl.col("count") >= at_least)
     return counts.to_series().sort().to_list()

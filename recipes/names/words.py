@@ -12,7 +12,7 @@ from anyascii import anyascii
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import AutoModel, AutoTokenizer
 
-from recipes.names.rows import UMLAUTS
+from recipes.names.rows import UMLAUTS, in_ascii
 
 # Each language's share of the dictionary, roughly its share of the listings.
 LANGUAGES = {
@@ -51,9 +51,10 @@ def build_dictionary(data: Path) -> pl.DataFrame:
     listings = pl.read_parquet(data / "listings.parquet").filter(split="train")
     names = listings["domain"].str.extract(r"^([^.]*)").unique().sort()
     firms = pl.read_parquet(data / "business_names.parquet")["name"].append(listings["name"])
-    plain = [anyascii(firm.lower().translate(UMLAUTS)).lower() for firm in firms.drop_nulls()]
     phrases = (
-        pl.Series(plain).str.replace_all("'", "").append(names.filter(names.str.contains("-")))
+        in_ascii(firms.drop_nulls())
+        .str.replace_all("'", "")
+        .append(names.filter(names.str.contains("-")))
     )
     prior = _general_words(phrases)
     dictionary = prior

@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from sitekind.model.inputs import Arrays
 from sitekind.model.spec import Spec
-
-Arrays = dict[str, NDArray[Any]]
 
 
 def rounded(probabilities: NDArray[Any]) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sitekind.model.spec import Field
 
-Feed = dict[str, NDArray[Any]]
+Arrays = dict[str, NDArray[Any]]
 
 # Large enough to hide the cost of a call, and small enough for the graph to stay in cache.
 BATCH_SIZE = 512
@@ -49,9 +49,9 @@ class Inputs:
             if field.kind == "category"
         }
 
-    def one(self, row: Mapping[str, str | None]) -> Feed:
+    def one(self, row: Mapping[str, str | None]) -> Arrays:
         """A batch of one row."""
-        feed: Feed = {}
+        feed: Arrays = {}
         for field in self._texts:
             text = (row[field.name] or "").encode()[: field.max_bytes] or b"\0"
             feed[field.name] = np.frombuffer(text, np.uint8)[None]
@@ -59,7 +59,7 @@ class Inputs:
             feed[name] = np.array([places.get(row[name] or "", 0)], np.int64)
         return feed
 
-    def batches(self, table: pl.DataFrame) -> tuple[NDArray[np.intp], Iterator[Feed]]:
+    def batches(self, table: pl.DataFrame) -> tuple[NDArray[np.intp], Iterator[Arrays]]:
         """The rows by length, so as to pad little, and their arrays in that order."""
         texts = {field.name: TextBytes(table[field.name], field.max_bytes) for field in self._texts}
         columns: dict[str, TextBytes | NDArray[np.int64]] = {**texts, **self.categories(table)}

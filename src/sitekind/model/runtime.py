@@ -12,8 +12,8 @@ import polars as pl
 
 from sitekind.atomic import replacing
 from sitekind.errors import InputError, ModelError
-from sitekind.model.decisions import Arrays, Decider
-from sitekind.model.inputs import Inputs
+from sitekind.model.decisions import Decider
+from sitekind.model.inputs import Arrays, Inputs
 from sitekind.model.session import open_session
 from sitekind.model.spec import GRAPH_FILE, SPEC_FILE, Spec, read_spec
 

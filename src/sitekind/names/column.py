@@ -38,18 +38,17 @@ def as_column(names: Iterable[Any]) -> pl.Series:
             f"Expected one column of names, and got a {type(names).__name__}. "
             "Pass a list or a table's column, or use classify_name for a single name."
         )
+    column = None
     if isinstance(names, pl.Series):
         column = names
     elif hasattr(names, "__arrow_c_stream__") or hasattr(names, "__arrow_c_array__"):
-        column = pl.Series(dtype=pl.Object)
         with suppress(ImportError, TypeError, ValueError):  # pandas without Arrow, or mixed values
             column = pl.Series(names)
     else:
         names = names.tolist() if hasattr(names, "tolist") else list(names)
-        column = pl.Series(dtype=pl.Object)
         with suppress(TypeError, ValueError):
             column = pl.Series(names, dtype=pl.String)
-    if column.dtype in TEXT_TYPES:
+    if column is not None and column.dtype in TEXT_TYPES:
         return column.cast(pl.String)
     return pl.Series([as_text(name) for name in names], dtype=pl.String)
 

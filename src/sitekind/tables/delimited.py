@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from sitekind.errors import InputError
-from sitekind.tables.layout import SAMPLE_ROWS, Wanted, column_names, find_header, used_width
+from sitekind.tables.layout import (
+    SAMPLE_ROWS,
+    Wanted,
+    column_names,
+    find_header,
+    used_width,
+    without_empty_rows,
+)
 from sitekind.tables.text import MAX_LINE_LENGTH
 
 if TYPE_CHECKING:
@@ -89,7 +96,6 @@ def _records(
     cell = rf'(?:"(?:[^"]|"")*"|(?:[^"{mark}\n ][^"{mark}\n]*)?)'
     regular = rf"^(?:{cell}(?:{mark}{cell}){{{len(names) - 1}}}\n)+$"
     quick = separator != " " and len(names) <= 200
-    blank = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")
     unfinished = ""
     for block in blocks:
         text, unfinished = unfinished + block, ""
@@ -100,7 +106,7 @@ def _records(
             rows, unfinished = _irregular(text, separator, len(names), label, line)
             batch = pl.DataFrame(rows, schema, orient="row")
         line += text.count("\n") - unfinished.count("\n")
-        yield batch.filter(~blank).with_columns(pl.all().replace("", None))
+        yield without_empty_rows(batch).with_columns(pl.all().replace("", None))
     if unfinished:
         raise InputError(f"{label}, line {line}: a quotation mark is never closed.")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from sitekind.errors import InputError
+from sitekind.tables.spool import Spool
 
 
 def jsonl_batches(blocks: Iterator[str], scratch: Path, label: str) -> Iterator[pl.DataFrame]:
@@ -15,7 +16,7 @@ def jsonl_batches(blocks: Iterator[str], scratch: Path, label: str) -> Iterator[
 
     A key may first appear on the last line, so the batches wait on disk until all are known.
     """
-    parts: list[Path] = []
+    spool = Spool(scratch)
     shape = pl.DataFrame()
     line = 1
     for block in blocks:
@@ -25,11 +26,10 @@ def jsonl_batches(blocks: Iterator[str], scratch: Path, label: str) -> Iterator[
                 shape = pl.concat([shape, batch.clear()], how="diagonal_relaxed")
             except pl.exceptions.PolarsError as error:
                 raise InputError(f"{label}, from line {line} on: {error}.") from error
-            parts.append(scratch / f"{len(parts)}.arrow")
-            batch.write_ipc(parts[-1], compression="lz4")
+            spool.add(batch)
         line += block.count("\n")
-    for part in parts:
-        yield pl.concat([shape, pl.read_ipc(part.read_bytes())], how="diagonal_relaxed")
+    for batch in spool:
+        yield pl.concat([shape, batch], how="diagonal_relaxed")
 
 
 def _parse(block: str, first_line: int, label: str) -> pl.DataFrame:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from sitekind.errors import InputError
 
 SAMPLE_ROWS = 1000
@@ -113,6 +115,12 @@ def find_column(names: Sequence[str], rows: Rows, wanted: Wanted, label: str) ->
     if len(fitting) > 1:
         raise InputError(f"{label} has {wanted.noun} in {' and in '.join(fitting)}. {listed}")
     return fitting[0]
+
+
+def without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
+    """The rows that have more than white space in some cell."""
+    empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
+    return table.filter(~pl.all_horizontal(empty))
 
 
 def used_width(row: Sequence[str]) -> int:

@@ -15,6 +15,7 @@ import polars as pl
 
 from sitekind.atomic import replacing
 from sitekind.errors import InputError, OutputError
+from sitekind.tables.spool import Spool
 from sitekind.tables.xlsx import write_xlsx
 
 Batches = Iterator[pl.DataFrame]
@@ -49,17 +50,13 @@ def choose_format(path: Path | None, asked: Format | None) -> Format:
         ) from None
 
 
-def refuse_overwrite(path: Path | None, *inputs: Path | None) -> None:
-    """Stop if the output is one of the inputs under any name. None is a standard stream."""
+def refuse_overwrite(output: Path | None, source: Path | None) -> None:
+    """Stop if the output is this input under any name. None is a standard stream."""
     with suppress(OSError):
-        written = path.stat() if path else os.fstat(sys.stdout.fileno())
-        for each in inputs:
-            with suppress(OSError):
-                read = each.stat() if each else os.fstat(sys.stdin.fileno())
-                if stat.S_ISREG(read.st_mode) and os.path.samestat(read, written):
-                    raise InputError(
-                        f"{path or each} is an input. Write the output to another file."
-                    )
+        written = output.stat() if output else os.fstat(sys.stdout.fileno())
+        read = source.stat() if source else os.fstat(sys.stdin.fileno())
+        if stat.S_ISREG(read.st_mode) and os.path.samestat(read, written):
+            raise InputError(f"{output or source} is an input. Write the output to another file.")
 
 
 def write_batches(batches: Batches, path: Path | None, form: Format) -> None:
@@ -131,12 +128,10 @@ def _jsonl(batches: Batches, file: BinaryIO) -> None:
 def _parquet(batches: Batches, file: BinaryIO) -> None:
     # Polars cannot append to Parquet, so the batches wait on disk and it joins them as a stream.
     with tempfile.TemporaryDirectory(prefix="sitekind-") as scratch:
-        parts = []
-        for at, batch in enumerate(batches):
-            parts.append(Path(scratch, f"{at}.arrow"))
-            batch.write_ipc(parts[-1], compression="lz4")
-        frames = (pl.read_ipc(part.read_bytes()) for part in parts)
-        source = pl.io.plugins.register_io_source(lambda *_: frames, schema=batch.schema)
+        spool = Spool(Path(scratch))
+        for batch in batches:
+            spool.add(batch)
+        source = pl.io.plugins.register_io_source(lambda *_: iter(spool), schema=batch.schema)
         try:
             source.sink_parquet(file)
         except pl.exceptions.ComputeError as error:  # its name for a full disk

@@ -11,7 +11,13 @@ from typing import BinaryIO
 import polars as pl
 
 from sitekind.errors import InputError, OutputError
-from sitekind.tables.layout import SAMPLE_ROWS, Wanted, column_names, find_header
+from sitekind.tables.layout import (
+    SAMPLE_ROWS,
+    Wanted,
+    column_names,
+    find_header,
+    without_empty_rows,
+)
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CELLS = 100_000_000
@@ -56,8 +62,7 @@ def read_xlsx(path: Path, sheet: str | None, wanted: Wanted, label: str) -> pl.D
     table = table.drop(name for name in untitled if not table[name].count())
     if not table.width:
         return pl.DataFrame(schema={"input": pl.String})
-    blank = pl.all_horizontal(pl.all().cast(pl.String).str.strip_chars().fill_null("") == "")
-    return pl.DataFrame([_narrowed(column) for column in table.filter(~blank)])
+    return pl.DataFrame([_narrowed(column) for column in without_empty_rows(table)])
 
 
 def _check_size(path: Path, label: str) -> None:
@@ -102,7 +107,6 @@ def write_xlsx(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 
     options = {
         "constant_memory": True,
-        "strings_to_urls": False,
         "nan_inf_to_errors": True,
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
