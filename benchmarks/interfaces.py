@@ -1,23 +1,25 @@
-"""Time and memory of one call, of a cold start and of ten million names from file to file."""
+"""Time and memory of one call, of a cold start, of training, and from file to file."""
 
 import statistics
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
 import sitekind
-from benchmarks.report import data_folder, seconds, show
+from benchmarks.report import data_folder, show, timed
+from benchmarks.sets import text_set
 
-COMMAND = [str(Path(sys.executable).with_name("sitekind")), "names", "--quiet"]
+SITEKIND = str(Path(sys.executable).with_name("sitekind"))
+COMMAND = [SITEKIND, "names", "--quiet"]
 ROWS = 10_000_000
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 _MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 """
@@ -39,44 +41,93 @@ def write_inputs(names: pl.Series, folder: Path) -> None:
     table.write_ndjson(folder / "names.jsonl")
 
 
+def measured(*command: object) -> tuple[float, str, str]:
+    """A command's seconds, its busy cores and its peak megabytes."""
+    printed, wall = timed(subprocess.check_output, [sys.executable, "-c", _MEASURE, *command])
+    megabytes, busy = map(float, printed.split())
+    return wall, f"{busy / wall:.1f}", f"{megabytes:.0f}"
+
+
 def file_to_file(source: Path, target: Path) -> tuple[str, ...]:
     zone = ["--zone"] * (source.suffix == ".zone")
-    command = [sys.executable, "-c", _MEASURE, *COMMAND, *zone, "-i", source, "-o", target]
-    printed: list[bytes] = []
-    wall = seconds(lambda: printed.append(subprocess.check_output(command)))
-    megabytes, busy = map(float, printed[0].split())
+    wall, *rest = measured(*COMMAND, *zone, "-i", source, "-o", target)
     target.unlink()
-    title = f"{source.suffix} to {target.suffix}"
-    return title, f"{wall:.1f}", f"{ROWS / wall:,.0f}", f"{busy / wall:.1f}", f"{megabytes:.0f}"
+    return f"{source.suffix} to {target.suffix}", f"{wall:.1f}", f"{ROWS / wall:,.0f}", *rest
 
 
-def main() -> None:
-    names = pl.read_parquet(data_folder(__doc__) / "names.parquet")
+def show_calls(calls: dict[str, tuple[Callable[[str], object], pl.Series]]) -> None:
+    rows = []
+    for title, (call, sample) in calls.items():
+        times = statistics.quantiles([timed(call, each)[1] for each in sample], n=20)
+        rows.append((title, f"{times[9] * 1e3:.3g} ms", f"{times[18] * 1e3:.3g} ms"))
+    show(["one row", "median", "95th percentile"], rows)
+
+
+def show_names(data: Path, folder: Path) -> None:
+    names = pl.read_parquet(data / "names.parquet")
     sample = names.filter(split="test")["domain"].sample(10_000, seed=0)
-    sitekind.classify_name("example.com")
-    calls = [seconds(partial(sitekind.classify_name, name)) for name in sample]
-    starts = [seconds(partial(subprocess.check_output, [*COMMAND, name])) for name in sample[:20]]
-    show(
-        ["one name", "median", "95th percentile"],
-        [
-            (title, *(f"{statistics.quantiles(times, n=20)[at] * 1e3:.3g} ms" for at in (9, 18)))
-            for title, times in (("`classify_name`", calls), ("the command, a new process", starts))
-        ],
+    show_calls(
+        {
+            "`classify_name`": (sitekind.classify_name, sample),
+            "`sitekind names`, a new process": (
+                lambda name: subprocess.check_output([*COMMAND, name]),
+                sample[:20],
+            ),
+        }
     )
-
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_inputs(names["domain"], folder)
-        pairs = [
-            ("txt", "csv"),
-            ("csv", "csv"),
-            ("parquet", "parquet"),
-            ("jsonl", "jsonl"),
-            ("zone", "parquet"),
-        ]
-        rows = [file_to_file(folder / f"names.{a}", folder / f"out.{b}") for a, b in pairs]
+    write_inputs(names["domain"], folder)
+    pairs = [
+        ("txt", "csv"),
+        ("csv", "csv"),
+        ("parquet", "parquet"),
+        ("jsonl", "jsonl"),
+        ("zone", "parquet"),
+    ]
+    rows = [file_to_file(folder / f"names.{a}", folder / f"out.{b}") for a, b in pairs]
     show([f"{ROWS:,} names", "seconds", "names a second", "cores busy", "peak MB"], rows)
 
 
+def show_texts(data: Path, folder: Path) -> None:
+    """The default model through the command, from the start of its process to the end."""
+    table, model, rows = folder / "table.csv", folder / "model", []
+    runs = {
+        "nsi_brands": ("label", 20_000),
+        "stackoverflow_tags": ("tags", 20_000),
+        "tweet_rationales": ("label", 20_000),
+        "davidson_offensive": ("label", 2_000),
+        "stackexchange_titles": ("label", 20_000),
+    }
+    for name, (target, count) in runs.items():
+        some = text_set(data, name).sample(fraction=1, shuffle=True, seed=0).head(count)
+        labels = pl.col(target).list.join("|") if target == "tags" else target
+        some.select("text", labels).write_csv(table)
+        figures = measured(
+            SITEKIND, "train", table, "--text", "text", f"--{target}", target, "-qo", model
+        )
+        rows.append((f"`train` on {len(some):,} rows of {name}", *figures))
+    texts = text_set(data, "stackoverflow_tags")["text"]
+    for count in (100_000, 1_000_000):
+        texts.sample(count, with_replacement=True, seed=0).to_frame().with_row_index().write_csv(
+            table
+        )
+        figures = measured(SITEKIND, "predict", model, "-i", table, "-qo", folder / "out.csv")
+        rows.append((f"`predict` on {count:,} titles, CSV to CSV", *figures))
+    show(
+        ["command", "seconds", "cores busy", "peak MB"],
+        [(title, f"{wall:.1f}", *rest) for title, wall, *rest in rows],
+    )
+    show_calls(
+        {
+            "`predict_one`": (sitekind.load(model).predict_one, texts[:10_000]),
+            "`sitekind predict`, a new process": (
+                lambda text: subprocess.check_output([SITEKIND, "predict", model, "--", text]),
+                texts[:20],
+            ),
+        }
+    )
+
+
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in (show_texts, show_names):
+            part(data_folder(__doc__), Path(scratch))

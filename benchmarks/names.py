@@ -1,42 +1,19 @@
-"""The name model beside fastText, on the test split and on one core."""
+"""The name model beside fastText and the `cnn` family, on the test split and on one core."""
 
-import os
+import benchmarks.one_core  # noqa: F401  # isort: skip
 
-# Before Polars is imported, which sizes its thread pool once.
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
-import statistics
-import tempfile
-from functools import partial
-from pathlib import Path
-from typing import Any
-
-import fasttext
 import polars as pl
 
 import sitekind
-from benchmarks.report import data_folder, seconds, show
+from benchmarks import peers
+from benchmarks.report import data_folder, rates, show, timed
 from sitekind import metrics
 from sitekind.names.classifier import SHIPPED_MODEL
 
 PRECISION = 0.89
 ROUNDS = 9
+FASTTEXT = {"dim": 48, "minn": 3, "maxn": 7, "epoch": 2, "lr": 0.8, "minCount": 3}
 FASTTEXT_INPUT = pl.col("domain").str.replace(".", " .", literal=True)
-
-
-def train_fasttext(train: pl.DataFrame) -> tuple[Any, int]:
-    """The model and its size in bytes."""
-    lines = train.sample(fraction=1, shuffle=True, seed=0).select(
-        "__label__" + pl.col("topic") + " " + FASTTEXT_INPUT
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        text, saved = Path(scratch, "train.txt"), Path(scratch, "model.bin")
-        text.write_text("\n".join(lines.to_series()))
-        model = fasttext.train_supervised(
-            str(text), dim=48, minn=3, maxn=7, epoch=2, lr=0.8, minCount=3, thread=1, verbose=0
-        )
-        model.save_model(str(saved))
-        return model, saved.stat().st_size
 
 
 def quality(test: pl.DataFrame, guess: str, confidence: str) -> dict[str, float]:
@@ -76,7 +53,7 @@ def show_groups(test: pl.DataFrame, group: pl.Expr, most: int) -> None:
     show(table.columns, table.sort("names", descending=True).head(most).rows())
 
 
-def show_speeds(peer: Any, test: pl.DataFrame) -> None:
+def show_speeds(peer: peers.Contender, cnn: peers.Contender, test: pl.DataFrame) -> None:
     """fastText gets its input ready-made every time. sitekind's clock includes the parsing."""
     ready = test.select(FASTTEXT_INPUT).to_series().to_list()
     inputs = {
@@ -87,38 +64,39 @@ def show_speeds(peer: Any, test: pl.DataFrame) -> None:
     }
     rows = []
     for title, column in inputs.items():
-        jobs = [
-            partial(peer.predict, ready[: len(column)]),
-            partial(sitekind.classify_names, column.to_list()),
-        ]
-        # Turn and turn about, so that a busy moment hits both.
-        rounds = [[seconds(job) for job in jobs] for _ in range(ROUNDS)]
-        theirs, ours = (len(column) / statistics.median(each) for each in zip(*rounds, strict=True))
-        rows.append((title, round(theirs), round(ours), f"{ours / theirs:.1f}x"))
-    show(["names a second, one core", "fastText", "sitekind", "ratio"], rows)
+        given = column.to_list()
+        jobs = [(peer.run, ready[: len(given)]), (cnn.run, given), (sitekind.classify_names, given)]
+        speeds = rates(jobs, ROUNDS)
+        rows.append((title, *map(round, speeds), f"{speeds[-1] / speeds[0]:.1f}x"))
+    show(["names a second, one core", "fastText", "`cnn`", "sitekind", "ratio"], rows)
 
 
 def main() -> None:
     names = pl.read_parquet(data_folder(__doc__) / "names.parquet")
     test = names.filter(split="test")
-    peer, peer_size = train_fasttext(names.filter(split="train"))
-    labels, probabilities = peer.predict(test.select(FASTTEXT_INPUT).to_series().to_list())
+    train = names.filter(split="train")
+    peer = peers.fast_text(train.select(FASTTEXT_INPUT).to_series(), train["topic"], **FASTTEXT)
+    found = peer.run(test.select(FASTTEXT_INPUT).to_series().to_list())
+    trained, took = timed(
+        sitekind.train, names, domain="domain", label="topic", model="cnn", quiet=True
+    )
+    cnn = peers.ours(trained)
     ours = sitekind.classify_names(test["domain"])
     test = test.with_columns(
         *ours.select("best_guess", "confidence", answer="topic"),
-        peer=pl.Series([label[0].removeprefix("__label__") for label in labels]),
-        peer_confidence=pl.Series([float(each[0]) for each in probabilities]),
+        *cnn.run(test["domain"]).select(cnn="best_guess", cnn_confidence="confidence"),
+        peer=pl.Series(peer.guesses(found)),
+        peer_confidence=pl.Series([float(each[0]) for each in found[1]]),
     )
 
-    theirs, mine = (
-        quality(test, "peer", "peer_confidence"),
-        quality(test, "best_guess", "confidence"),
-    )
+    answers = [("peer", "peer_confidence"), ("cnn", "cnn_confidence"), ("best_guess", "confidence")]
+    figures = [quality(test, *each) for each in answers]
+    rows = [(title, *(each[title] for each in figures)) for title in figures[0]]
     size = sum(path.stat().st_size for path in SHIPPED_MODEL.iterdir())
-    rows = [(title, theirs[title], mine[title]) for title in mine]
-    sizes = ("size", f"{peer_size / 1e6:.0f} MB", f"{size / 1e6:.1f} MB")
-    show([f"{len(test):,} test names", "fastText", "sitekind"], [*rows, sizes])
-    show_speeds(peer, test)
+    rows.append(("size", *(f"{each / 1e6:.1f} MB" for each in (peer.size, cnn.size, size))))
+    show([f"{len(test):,} test names", "fastText", "`cnn`", "sitekind"], rows)
+    print(f"`cnn` trained in {took:.0f} s.\n")
+    show_speeds(peer, cnn, test)
     show_groups(test, pl.lit("all").alias("names from"), 1)
     show_groups(test, pl.col("source"), 20)
     show_groups(test, pl.col("domain").str.extract(r"(\..*)").alias("suffix"), 16)

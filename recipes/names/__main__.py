@@ -7,7 +7,7 @@ from pathlib import Path
 from recipes.names.stages import Stages
 from sitekind.names.classifier import SHIPPED_MODEL
 
-parser = argparse.ArgumentParser(prog="scripts/build-names", description=__doc__)
+parser = argparse.ArgumentParser(prog="scripts/build names", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder with names.parquet and listings.parquet")
 parser.add_argument("-o", "--output", type=Path, default=SHIPPED_MODEL)
 parser.add_argument(

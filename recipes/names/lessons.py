@@ -13,7 +13,7 @@ from recipes.names.made_up import NameMaker
 from recipes.names.teacher import LEAVES, TOPICS, Teacher
 from sitekind.model.spec import Head, Spec
 from sitekind.parallel import map_in_order
-from sitekind.training.heads import targets
+from sitekind.training.targets import targets
 
 _NAMED = SUBTOPICS.drop_nulls("subtopic")
 HEADS = [
@@ -70,7 +70,7 @@ def teach(
         reading = reading.with_columns(words.word_ids(segmenter, reading["name"]))
         logits = sum(teacher.logits(reading) for teacher in teachers) / len(teachers)
         topic, leaf, risks = logits.split([len(TOPICS), len(LEAVES), len(RISKS)], 1)
-        labels = targets(_SPEC, part)
+        labels = {name: torch.from_numpy(each[:]) for name, each in targets(_SPEC, part).items()}
         topic = _mixed(topic.softmax(1), labels["topic"], labels["topic"].any(1))
         best = topic.argmax(1)
         agrees = labels["subtopic"].any(1) & (labels["topic"].argmax(1) == best)

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
-from sitekind.model.session import open_session
+from sitekind.model.session import Session
 from sitekind.training.batches import Sequences
 from sitekind.training.embedding import SparseEmbedding
 from sitekind.training.spans import Dictionary, span_graph
@@ -57,7 +57,7 @@ class NgramReader(nn.Module):
     def __init__(self, bits: int) -> None:
         super().__init__()
         graph = span_graph(Dictionary({}), range(3, 8), bits, MAX_NAME_BYTES)
-        self.spans = open_session(graph.SerializeToString())
+        self.spans = Session(graph.SerializeToString())
         self.ngrams = SparseEmbedding(2**bits, self.width)
 
     def tokens(self, rows: pl.DataFrame) -> Sequences:
@@ -67,7 +67,7 @@ class NgramReader(nn.Module):
         return Sequences(torch.frombuffer(letters, dtype=torch.uint8), lengths)
 
     def forward(self, tokens: Tensor, context: Tensor) -> Tensor:
-        ngrams = torch.from_numpy(self.spans.run(["ngram_ids"], {"text": tokens.numpy()})[0])
+        ngrams = torch.from_numpy(self.spans({"text": tokens.numpy()})["ngram_ids"])
         kept = (
             ngrams[torch.rand(len(ngrams)).argsort()[len(ngrams) // 4 :]]
             if self.training

@@ -15,7 +15,7 @@ from recipes.names.teacher import Teacher, common_values
 from sitekind import Model
 from sitekind.atomic import replacing
 from sitekind.model.spec import Field
-from sitekind.training.wordgram import train_wordgram
+from sitekind.training.families.wordgram import train_wordgram
 
 REAL_NAME_REPEATS = 3
 
@@ -85,7 +85,7 @@ class Stages:
     def student(self) -> Model:
         train = self.lessons()
         fields = [
-            Field("name", "text", max_bytes=MAX_NAME_BYTES),
+            Field("name", "text", max_length=MAX_NAME_BYTES),
             Field("suffix", "category", values=common_values(train["suffix"], 100)),
         ]
         real = train.filter(pl.col("origin").is_in(["site", "other_site"]))

@@ -15,3 +15,12 @@ class OutputError(SitekindError):
 
 class ModelError(SitekindError):
     """A model folder is missing, damaged or newer than this version of sitekind."""
+
+
+class MissingExtraError(SitekindError, ImportError):
+    """An optional part of sitekind is not installed."""
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would take for commands."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -31,3 +31,25 @@ def calibration_error(confidence: Confidences, right: Outcomes, bins: int = 15) 
     """The mean gap between confidence and accuracy (ECE), over bins of equal width."""
     places = np.minimum((confidence * bins).astype(int), bins - 1)
     return float(np.abs(np.bincount(places, confidence - right)).sum() / len(confidence))
+
+
+def share_interval(hits: int, count: int) -> tuple[float, float]:
+    """Wilson's 95% confidence interval for the share `hits / count`."""
+    square = 1.96**2
+    margin = (square * hits * (1 - hits / count) + square**2 / 4) ** 0.5
+    low, high = ((hits + square / 2 + side * margin) / (count + square) for side in (-1, 1))
+    return max(0, low), min(1, high)
+
+
+def f_score(hits: Any, given: Any, true: Any, beta: float = 1) -> Any:
+    """F-beta from counts or arrays of them: labels rightly given, all given, and all true."""
+    return (1 + beta**2) * hits / np.maximum(beta**2 * true + given, 1e-9)
+
+
+def best_f_threshold(probabilities: Confidences, true: Outcomes, beta: float) -> float:
+    """The threshold with the highest F-beta, midway between two of the probabilities."""
+    order = np.argsort(-probabilities, kind="stable")
+    ranked = np.append(probabilities[order], 0)
+    scores = f_score(true[order].cumsum(), np.arange(1, len(order) + 1), true.sum(), beta)
+    best = int((scores * (np.diff(ranked) != 0)).argmax())
+    return float(ranked[best : best + 2].mean())

@@ -9,6 +9,7 @@ import polars as pl
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Rows = TypeVar("Rows", pl.Series, pl.DataFrame)
 
 
 def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
@@ -22,3 +23,10 @@ def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def map_slices(work: Callable[[Rows], pl.DataFrame], rows: Rows, size: int) -> pl.DataFrame:
+    """`work` on all the rows, at most `size` at a time, on every core."""
+    if len(rows) <= size:
+        return work(rows)
+    return pl.concat(map_in_order(work, (rows.slice(at, size) for at in range(0, len(rows), size))))

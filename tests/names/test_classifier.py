@@ -30,15 +30,23 @@ def names():
 
 def test_the_public_names():
     assert sitekind.__all__ == [
+        "Classifier",
         "InputError",
+        "MissingExtraError",
         "Model",
         "ModelError",
         "NameClassifier",
         "NameResult",
         "OutputError",
+        "Prediction",
         "SitekindError",
         "classify_name",
         "classify_names",
+        "load",
+        "split_name",
+        "split_names",
+        "train",
+        "tune",
     ]
 
 

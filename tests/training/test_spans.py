@@ -5,15 +5,16 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from sitekind.model.inputs import TextBytes
-from sitekind.model.session import open_session
+from sitekind.model.inputs import Inputs
+from sitekind.model.session import Session
+from sitekind.model.spec import Field
 from sitekind.training.spans import MAX_WORDS, Dictionary, span_graph
 
 
 def run(dictionary, texts):
-    session = open_session(span_graph(dictionary, (4, 6), 20, 40).SerializeToString())
-    text = TextBytes(pl.Series(texts), 40)[np.arange(len(texts))]
-    word_ids, ngram_ids = session.run(None, {"text": text})
+    session = Session(span_graph(dictionary, (4, 6), 20, 40).SerializeToString())
+    encoded = Inputs([Field("text", "text", 40)]).encode(pl.DataFrame({"text": texts}))
+    word_ids, ngram_ids = session(encoded[np.arange(len(texts))]).values()
     words = [[dictionary.words[at].decode() for at in row[::-1] if at] for row in word_ids.T]
     return words, [row[row > 0].tolist() for row in ngram_ids.T]
 

@@ -7,11 +7,11 @@ import pytest
 
 from sitekind import InputError, Model, ModelError, NameClassifier, metrics
 from sitekind.model.spec import Field, Head
-from sitekind.training.wordgram import WordgramOptions, train_wordgram
+from sitekind.training.families.wordgram import WordgramOptions, train_wordgram
 
 KINDS = {"kitten": "pets", "puppy": "pets", "bread": "food", "wine": "food"}
 FILLERS = ["best", "my", "smith", "north", "little", "the"]
-FIELDS = [Field("text", "text", max_bytes=32), Field("place", "category", values=["farm", "town"])]
+FIELDS = [Field("text", "text", max_length=32), Field("place", "category", values=["farm", "town"])]
 HEADS = [
     Head("kind", "single", ["food", "pets"]),
     Head("item", "nested", list(KINDS), parent="kind", parent_labels=list(KINDS.values())),
@@ -77,14 +77,14 @@ def test_an_answer_does_not_depend_on_its_batch(model):
 
 
 def test_a_seed_repeats_exactly(model):
-    assert train().graph == model.graph
+    assert train().files["model.onnx"] == model.files["model.onnx"]
 
 
 def test_a_saved_model_answers_the_same_and_holds_no_path(model, folder):
     rows = table(100, 3)
     assert Model.load(folder).predict(rows).equals(model.predict(rows))
     assert sorted(path.name for path in folder.iterdir()) == ["model.json", "model.onnx"]
-    assert b"wordgram.py" not in model.graph
+    assert b"wordgram.py" not in model.files["model.onnx"]
 
 
 def test_a_missing_field_is_named(model):

@@ -2,18 +2,38 @@
 
 import signal
 import sys
+from importlib import import_module
 
 import click
 
 from sitekind import __version__
-from sitekind.cli.names import names
-from sitekind.errors import SitekindError
+from sitekind.errors import SitekindError, printable
+
+_MODULES = {
+    "names": "names",
+    "split": "names",
+    "train": "train",
+    "tune": "train",
+    "predict": "predict",
+    "evaluate": "predict",
+}
 
 
-@click.group(commands=[names], context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    """Imports only the command that is run, so that it starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = _MODULES.get(cmd_name)
+        return getattr(import_module(f"sitekind.cli.{module}"), cmd_name) if module else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="sitekind %(version)s")
 def app() -> None:
-    """Say what a website is, offline."""
+    """Say what a website is, offline, or train a classifier for your own short texts."""
 
 
 def main() -> None:
@@ -23,6 +43,5 @@ def main() -> None:
     try:
         app(prog_name="sitekind")
     except SitekindError as error:
-        shown = "".join(letter if letter.isprintable() else " " for letter in str(error))
-        click.echo(f"sitekind: {shown}", err=True)
+        click.echo(f"sitekind: {printable(str(error))}", err=True)
         sys.exit(2)

@@ -4,18 +4,35 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
+from sitekind.errors import printable
+from sitekind.tables.write import Format, write_batches
+
+_LINES = 40
+
+
+def write_rows(
+    batches: Iterator[pl.DataFrame], output: Path | None, form: Format, tally: "Tally | None"
+) -> None:
+    """Write the answers and, with a tally, show progress and a summary."""
+    write_batches(tally.follow(batches) if tally else batches, output, form)
+    if tally:
+        print(tally.summary(), file=sys.stderr)
+
 
 class Tally:
-    """Counts the rows of a run by topic and by error."""
+    """Counts the rows of a run by the column of answers, if any, and by the column of faults."""
 
-    def __init__(self) -> None:
+    def __init__(self, answer: str | None, fault: Literal["error", "outlier"]) -> None:
+        self._answer, self._fault = answer, fault
         self._start = time.monotonic()
         self._rows = 0
-        self._topics: Counter[str] = Counter()
-        self._errors: Counter[str] = Counter()
+        self._answers: Counter[str] = Counter()
+        self._faults: Counter[str | bool] = Counter()
 
     def follow(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Pass batches on. A terminal sees one line that changes, and a log a line now and then."""
@@ -25,8 +42,12 @@ class Tally:
         try:
             for batch in batches:
                 self._rows += len(batch)
-                self._topics.update(dict(batch["topic"].drop_nulls().value_counts().rows()))
-                self._errors.update(dict(batch["error"].drop_nulls().value_counts().rows()))
+                if self._answer:
+                    self._answers.update(
+                        dict(batch[self._answer].drop_nulls().value_counts().rows())
+                    )
+                counts = batch[self._fault].value_counts().rows()
+                self._faults.update({fault: count for fault, count in counts if fault})
                 yield batch
                 if (now := time.monotonic()) - shown >= pause:
                     shown = now
@@ -37,13 +58,18 @@ class Tally:
                 print("\x1b[K", end="", file=sys.stderr)
 
     def summary(self) -> str:
-        answered, failed = self._topics.total(), self._errors.total()
-        unsure = self._rows - answered - failed
+        answered, failed = self._answers.total(), self._faults.total()
+        shares = f"{answered:,} with a {self._answer}, {self._rows - answered - failed:,} unsure, "
         lines = [
             f"{self._rows:,} rows in {time.monotonic() - self._start:.1f} s: "
-            f"{answered:,} with a topic, {unsure:,} unsure, {failed:,} errors"
+            f"{shares if self._answer else ''}{failed:,} {self._fault}s"
         ]
-        for prefix, counts in (("", self._topics), ("error: ", self._errors)):
-            for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
-                lines.append(f"  {prefix + name:<22}{count:>12,}{count / self._rows:>8.1%}")
+        errors = {
+            f"error: {code}": count for code, count in self._faults.items() if code is not True
+        }
+        for counts in (self._answers, errors):
+            for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[
+                :_LINES
+            ]:
+                lines.append(f"  {printable(name):<22}{count:>12,}{count / self._rows:>8.1%}")
         return "\n".join(lines)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sitekind.model.inputs import Arrays
-from sitekind.model.spec import Spec
+from sitekind.model.spec import FAMILIAR, Spec
 
 
 def rounded(probabilities: NDArray[Any]) -> NDArray[np.float64]:
@@ -17,11 +17,20 @@ def rounded(probabilities: NDArray[Any]) -> NDArray[np.float64]:
     return np.rint(probabilities.astype(np.float64) * 1e4) / 1e4
 
 
+def most_probable(probabilities: NDArray[Any], count: int) -> NDArray[np.bool_]:
+    """Marks `count` places in each row. Of equal ones, the first is taken."""
+    left = probabilities.copy()
+    for _ in range(min(count, left.shape[1])):
+        left[np.arange(len(left)), left.argmax(1)] = -1
+    return np.asarray(left < 0)
+
+
 class Decider:
     """Applies each head's thresholds.
 
     A head named `topic` gives the column `topic`, null when unsure. A single head also gives
-    `topic_best_guess` and `topic_confidence`. A nested head is null whenever its parent is.
+    `topic_best_guess` and `topic_confidence`. A nested head is null whenever its parent is. A row
+    that the graph does not find familiar is an `outlier`, and gets not even a best guess.
     """
 
     def __init__(self, spec: Spec) -> None:
@@ -44,13 +53,19 @@ class Decider:
             if head.kind == "multi" and head.parent
         }
 
-    def digest(self, outputs: Mapping[str, NDArray[Any]]) -> Arrays:
-        """The little that `decide` needs of a batch's probabilities."""
-        kept: Arrays = {}
+    def digest(self, outputs: Mapping[str, NDArray[Any]], max_labels: int | None = None) -> Arrays:
+        """The little that `decide` needs of a batch's probabilities.
+
+        `max_labels` replaces that of the multi heads.
+        """
+        kept: Arrays = {FAMILIAR: outputs[FAMILIAR]} if FAMILIAR in outputs else {}
         for head in self._heads:
             probabilities = outputs[head.name]
             if head.kind == "multi":
                 kept[head.name] = probabilities >= self._thresholds[head.name]
+                if most := max_labels or head.max_labels:
+                    passed = probabilities * kept[head.name]
+                    kept[head.name] &= most_probable(passed, most)
             else:
                 kept[head.name] = best = probabilities.argmax(1)
                 kept[f"{head.name}_confidence"] = probabilities[np.arange(len(best)), best]
@@ -79,13 +94,17 @@ class Decider:
                 slots = len(self._labels[head.name]) // (len(self._labels[head.parent]) - 1)
                 best = best + (parent - 1) * slots
             decided[head.name] = best * sure
+        if (familiar := digest.get(FAMILIAR)) is not None:
+            decided = {name: (values.T * familiar).T for name, values in decided.items()}
+            decided["outlier"] = ~familiar
         return decided
 
     def as_row(self, decided: Arrays) -> dict[str, Any]:
         """The first row, with labels for numbers."""
         row = {name: values[0].tolist() for name, values in decided.items()}
-        for name, labels in self._labels.items():
-            if isinstance(value := row[name], list):
+        for name in row.keys() & self._labels.keys():
+            value, labels = row[name], self._labels[name]
+            if isinstance(value, list):
                 row[name] = [label for label, on in zip(labels[1:], value, strict=True) if on]
             else:
                 row[name] = labels[value]
@@ -97,10 +116,11 @@ class Decider:
         for name, values in decided.items():
             if (labels := self._label_series.get(name)) is None:
                 columns[name] = pl.Series(values)
+            elif values.ndim == 2:
+                rows, places = np.divmod(np.flatnonzero(values), values.shape[1])
+                columns[name] = lists_by_row(labels.gather(places + 1), rows, len(values))
             else:
-                columns[name] = (
-                    labels.gather(values) if values.ndim == 1 else _lists(labels, values)
-                )
+                columns[name] = labels.gather(values)
         return pl.DataFrame(columns)
 
     @cached_property
@@ -108,11 +128,10 @@ class Decider:
         return {name: pl.Series(labels, dtype=pl.String) for name, labels in self._labels.items()}
 
 
-def _lists(labels: pl.Series, chosen: NDArray[np.bool_]) -> pl.Series:
-    """Each row's chosen labels. Most rows have none, and share one empty list."""
-    rows, places = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
-    pairs = pl.DataFrame({"row": rows, "label": labels.gather(places + 1)})
-    lists = pairs.group_by("row").agg("label")
-    index = np.zeros(len(chosen), np.uint32)
+def lists_by_row(values: pl.Series, rows: NDArray[np.intp], count: int) -> pl.Series:
+    """A list for each of `count` rows. Those that have no value share one empty list."""
+    lists = pl.DataFrame({"row": rows, "value": values}).group_by("row").agg("value")
+    index = np.zeros(count, np.uint32)
     index[lists["row"].to_numpy()] = np.arange(1, len(lists) + 1)
-    return pl.Series([[]], dtype=pl.List(pl.String)).append(lists["label"]).rechunk().gather(index)
+    empty = pl.Series([[]], dtype=pl.List(values.dtype))
+    return empty.append(lists["value"]).rechunk().gather(index)

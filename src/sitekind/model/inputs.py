@@ -1,9 +1,11 @@
 """Columns and single values as the arrays that a graph takes."""
 
 import math
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -12,72 +14,142 @@ from numpy.typing import NDArray
 
 from sitekind.model.spec import Field
 
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
 Arrays = dict[str, NDArray[Any]]
+Rows = NDArray[np.intp]
 
 # Large enough to hide the cost of a call, and small enough for the graph to stay in cache.
-BATCH_SIZE = 512
+_BATCH_ROWS = 512
+_BATCH_CELLS = {"text": 32_768, "letters": 8_192, "tokens": 512}
+_LETTERS_PER_TOKEN = 32  # more is cut off unread
+NO_TOKEN = -1
 
 
-class TextBytes:
-    """A text column as one buffer, from which padded batches are cut."""
+class Ragged:
+    """Rows of uneven length in one buffer, from which padded batches are cut."""
 
-    def __init__(self, column: pl.Series, max_bytes: int) -> None:
-        column = column.fill_null("")
-        sizes = column.str.len_bytes().to_numpy().astype(np.int64)
-        joined = column.str.join("").cast(pl.Binary).item() + bytes(max_bytes)
-        self.lengths = np.minimum(sizes, max_bytes).astype(np.min_scalar_type(max_bytes))
+    def __init__(
+        self, values: NDArray[Any], sizes: NDArray[Any], max_length: int, padding: int = 0
+    ) -> None:
+        sizes = sizes.astype(np.int64)
+        self.lengths = np.minimum(sizes, max_length).astype(np.min_scalar_type(max_length))
         self._starts = sizes.cumsum() - sizes
-        self._windows = sliding_window_view(np.frombuffer(joined, np.uint8), max_bytes)
+        self._padding = padding
+        room = np.zeros(max_length, values.dtype)
+        self._windows = sliding_window_view(np.concatenate([values, room]), max_length)
 
-    def __getitem__(self, rows: NDArray[np.intp]) -> NDArray[np.uint8]:
+    def __getitem__(self, rows: Rows) -> NDArray[Any]:
         lengths = self.lengths[rows]
         width = max(1, int(lengths.max()))
         block = self._windows[self._starts[rows], :width]
         if lengths.min() < width:
-            block *= np.arange(width) < lengths[:, None]
+            np.copyto(block, self._padding, where=np.arange(width) >= lengths[:, None])
         return block
+
+
+class Encoded:
+    """A table's fields, served as a graph's inputs for any rows."""
+
+    def __init__(self, fields: Sequence[Field], columns: Sequence[Ragged | NDArray[Any]]) -> None:
+        self._columns = {field.name: each for field, each in zip(fields, columns, strict=True)}
+        self._cells = min(_BATCH_CELLS[field.kind] for field in fields if field.is_text)
+        first, *rest = (each.lengths for each in columns if isinstance(each, Ragged))
+        self.lengths: NDArray[Any] = sum((each.astype(np.int64) for each in rest), first)
+
+    def __getitem__(self, rows: Rows) -> Arrays:
+        return {name: column[rows] for name, column in self._columns.items()}
+
+    def batches(self) -> Iterator[Rows]:
+        """Every row once, by length, so as to pad little."""
+        order = self.lengths.argsort(kind="stable")
+        # A short table is cut finer, or its one long text would pad half of the rest.
+        most = min(_BATCH_ROWS, 6 * math.isqrt(len(order)) + 1)
+        start = 0
+        while start < len(order):
+            rows = order[start : start + most]
+            if len(rows) * int(self.lengths[rows[-1]]) > self._cells:
+                cells = self.lengths[rows] * np.arange(1, len(rows) + 1)
+                rows = rows[: max(1, int(cells.searchsorted(self._cells)))]
+            yield rows
+            start += len(rows)
 
 
 class Inputs:
     """Encodes a model's fields."""
 
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self._texts = [field for field in fields if field.kind == "text"]
+    def __init__(self, fields: Sequence[Field], tokenizer: bytes | None = None) -> None:
+        self._fields = fields
+        self._tokenizer_json = tokenizer or b""
         self._places = {
             field.name: {value: place for place, value in enumerate(field.values, 1)}
             for field in fields
             if field.kind == "category"
         }
 
-    def one(self, row: Mapping[str, str | None]) -> Arrays:
+    def one(self, row: Mapping[str, Any]) -> Arrays:
         """A batch of one row."""
-        feed: Arrays = {}
-        for field in self._texts:
-            text = (row[field.name] or "").encode()[: field.max_bytes] or b"\0"
-            feed[field.name] = np.frombuffer(text, np.uint8)[None]
-        for name, places in self._places.items():
-            feed[name] = np.array([places.get(row[name] or "", 0)], np.int64)
-        return feed
+        return {field.name: self._value(field, row.get(field.name)) for field in self._fields}
 
-    def batches(self, table: pl.DataFrame) -> tuple[NDArray[np.intp], Iterator[Arrays]]:
-        """The rows by length, so as to pad little, and their arrays in that order."""
-        texts = {field.name: TextBytes(table[field.name], field.max_bytes) for field in self._texts}
-        columns: dict[str, TextBytes | NDArray[np.int64]] = {**texts, **self.categories(table)}
-        order = np.lexsort([text.lengths for text in texts.values()])
-        # A short table is cut finer, or its one long text would pad half of the rest.
-        size = min(BATCH_SIZE, 6 * math.isqrt(len(order)) + 1)
-        parts = (order[start : start + size] for start in range(0, len(order), size))
-        return order, ({name: column[rows] for name, column in columns.items()} for rows in parts)
+    def encode(self, table: pl.DataFrame) -> Encoded:
+        """All the rows of a table that has a column for each field."""
+        return Encoded(
+            self._fields, [self._column(each, table[each.name]) for each in self._fields]
+        )
 
-    def categories(self, table: pl.DataFrame) -> dict[str, NDArray[np.int64]]:
-        """Each category field's places."""
-        return {
-            name: (table[name].cast(enum, strict=False).to_physical().cast(pl.Int64) + 1)
-            .fill_null(0)
-            .to_numpy()
-            for name, enum in self._enums.items()
-        }
+    def _value(self, field: Field, value: Any) -> NDArray[Any]:
+        match field.kind:
+            case "category":
+                return np.array([self._places[field.name].get(value, 0)], np.int64)
+            case "number":
+                return np.array([math.nan if value is None else value], np.float32)
+            case "text":
+                text = (value or "").encode()[: field.max_length] or b"\0"
+                return np.frombuffer(text, np.uint8)[None]
+            case "letters":
+                letters = unicodedata.normalize("NFKC", (value or "")[: field.max_length])
+                return _code_points(letters[: field.max_length] or "\0")[None]
+            case "tokens":
+                text = (value or "")[: field.max_length * _LETTERS_PER_TOKEN]
+                return np.array([self._tokenizer.encode(text).ids or [NO_TOKEN]], np.int64)
+
+    def _column(self, field: Field, column: pl.Series) -> Ragged | NDArray[Any]:
+        if field.kind == "category":
+            places = column.cast(self._enums[field.name], strict=False).to_physical()
+            return (places.cast(pl.Int64) + 1).fill_null(0).to_numpy()
+        if field.kind == "number":
+            return column.cast(pl.Float32).fill_null(math.nan).to_numpy()
+        column, limit = column.fill_null(""), field.max_length
+        if field.kind == "text":
+            joined = np.frombuffer(column.str.join("").cast(pl.Binary).item(), np.uint8)
+            return Ragged(joined, column.str.len_bytes().to_numpy(), limit)
+        if field.kind == "letters":
+            column = _normalised(column.str.head(limit))
+            letters = _code_points(column.str.join("").item())
+            return Ragged(letters, column.str.len_chars().to_numpy(), limit)
+        texts = column.str.head(limit * _LETTERS_PER_TOKEN).to_list()
+        ids = [each.ids for each in self._tokenizer.encode_batch_fast(texts)]
+        flat = np.fromiter(chain.from_iterable(ids), np.int64)
+        return Ragged(flat, np.array([len(each) for each in ids]), limit, NO_TOKEN)
 
     @cached_property
     def _enums(self) -> dict[str, pl.Enum]:
         return {name: pl.Enum(list(places)) for name, places in self._places.items()}
+
+    @cached_property
+    def _tokenizer(self) -> "Tokenizer":
+        from tokenizers import Tokenizer
+
+        tokenizer: Tokenizer = Tokenizer.from_buffer(self._tokenizer_json)
+        return tokenizer
+
+
+def _normalised(column: pl.Series) -> pl.Series:
+    """In NFKC form, which plain ASCII already is."""
+    others = (column.str.len_bytes() != column.str.len_chars()).arg_true()
+    return column.scatter(others, column[others].str.normalize("NFKC")) if len(others) else column
+
+
+def _code_points(text: str) -> NDArray[np.int32]:
+    return np.frombuffer(text.encode("utf-32-le"), "<i4")

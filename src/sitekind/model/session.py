@@ -1,6 +1,12 @@
 """ONNX Runtime, kept offline."""
 
 import os
+from collections.abc import Callable
+
+import numpy as np
+
+from sitekind.model.inputs import Arrays, Encoded
+from sitekind.parallel import map_in_order
 
 # Its official builds report to Microsoft and store a device id, unless told before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -8,9 +14,32 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
-    """A session on one thread. These graphs gain far more from running batches side by side."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+class Session:
+    """A graph on one thread. These graphs gain far more from running batches side by side."""
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, feed: Arrays) -> Arrays:
+        """Every output, by name."""
+        return dict(zip(self._outputs, self._session.run(self._outputs, feed), strict=True))
+
+    def over(
+        self, table: Encoded, keep: Callable[[Arrays], Arrays] = dict, parallel: bool = False
+    ) -> Arrays:
+        """What `keep` takes from each batch's outputs, in the order of the table."""
+        batches = list(table.batches())
+        parts = list(
+            (map_in_order if parallel else map)(lambda rows: keep(self(table[rows])), batches)
+        )
+        order = np.concatenate(batches)
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return {
+            name: np.concatenate([part[name] for part in parts]).take(places, axis=0)
+            for name in parts[0]
+        }

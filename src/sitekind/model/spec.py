@@ -1,34 +1,41 @@
 """model.json: what goes into a model's graph, what comes out, and when to trust it."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
-from sitekind.errors import ModelError
+FAMILIAR = "familiar"
+"""The graph's output that is false for a row in which the model knows nothing."""
 
-FORMAT_VERSION = 1
-SPEC_FILE = "model.json"
-GRAPH_FILE = "model.onnx"
+FieldKind = Literal["text", "letters", "tokens", "category", "number"]
 
 
 @dataclass(frozen=True)
 class Field:
     """One input of the graph.
 
-    A `text` goes in as rows of UTF-8 bytes, cut at `max_bytes` and padded with zeros. A `category`
-    goes in as its place among `values`, counting from 1, or as 0 if it is not there.
+    A `text` goes in as rows of UTF-8 bytes, `letters` as code points in NFKC form, and `tokens` as
+    the ids that the folder's tokenizer gives, each cut at `max_length`. A `category` goes in as
+    its place among `values`, counting from 1, or as 0 if it is not there. A missing `number`
+    is NaN.
     """
 
     name: str
-    kind: Literal["text", "category"]
-    max_bytes: int = 0
+    kind: FieldKind
+    max_length: int = 0
     values: Sequence[str] = ()
+    column: str = ""
+    """The column of the user's table that it comes from."""
+    part: Literal["name", "words", "suffix"] | None = None
+    """What is taken of that column, if it holds domain names."""
 
     def __post_init__(self) -> None:
-        if self.kind not in ("text", "category"):
+        if self.kind not in get_args(FieldKind):
             raise ValueError(f"field {self.name} is of the unknown kind {self.kind!r}")
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind not in ("category", "number")
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,10 @@ class Head:
     parent: str | None = None
     parent_labels: Sequence[str] = ()
     """For each label of a `nested` head, the parent's label that it belongs to."""
+    max_labels: int | None = None
+    """A `multi` head gives only this many, the most probable ones."""
+    column: str = ""
+    """The column of the user's table that it learned from."""
 
     def __post_init__(self) -> None:
         if self.kind not in ("single", "multi", "nested"):
@@ -63,8 +74,10 @@ class Spec:
     fields: Sequence[Field]
     heads: Sequence[Head]
     split_rule: str = ""
+    group: str | None = None
+    """The column whose values kept rows together in a split."""
+    options: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
-    graph_crc32: int = 0
 
     def head(self, name: str | None) -> Head:
         return next(head for head in self.heads if head.name == name)
@@ -76,26 +89,3 @@ class Spec:
             children[parent].append(label)
         width = max(map(len, children.values()))
         return [row + [None] * (width - len(row)) for row in children.values()]
-
-    def to_json(self) -> str:
-        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1) + "\n"
-
-
-def read_spec(folder: Path) -> Spec:
-    """Read a folder's model.json."""
-    try:
-        stored = json.loads((folder / SPEC_FILE).read_bytes())
-        if (version := stored.pop("format_version")) > FORMAT_VERSION:
-            raise ModelError(
-                f"{folder} has model format {version}, and this sitekind reads up to "
-                f"{FORMAT_VERSION}. Upgrade sitekind."
-            )
-        stored["fields"] = [Field(**each) for each in stored["fields"]]
-        stored["heads"] = [Head(**each) for each in stored["heads"]]
-        return Spec(**stored)
-    except OSError as error:
-        raise ModelError(
-            f"{folder} is not a model folder: {SPEC_FILE}: {error.strerror}."
-        ) from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ModelError(f"{folder / SPEC_FILE} is damaged ({error!r}). Copy it again.") from error

@@ -1,7 +1,7 @@
 """Names in, answers out."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
@@ -9,15 +9,15 @@ from typing import Any, Literal
 
 import polars as pl
 
+from sitekind.columns import as_column, as_text
 from sitekind.domains.columns import parse_names
 from sitekind.domains.parse import NameProblem, parse_name
 from sitekind.errors import InputError, ModelError
 from sitekind.model.runtime import Model
-from sitekind.names.column import as_column, as_text
 from sitekind.names.overrides import Overrides, OverrideSource
 from sitekind.names.taxonomy import entries
-from sitekind.parallel import map_in_order
-from sitekind.tables.read import BATCH_ROWS, Table
+from sitekind.parallel import map_slices
+from sitekind.tables.read import BATCH_ROWS
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "names"
 
@@ -88,20 +88,7 @@ class NameClassifier:
 
     def classify_names(self, names: Iterable[Any]) -> pl.DataFrame:
         """Classify a list, or a NumPy, Arrow, pandas or Polars column: a row for each, in order."""
-        given = as_column(names)
-        if len(given) <= BATCH_ROWS:
-            return self._classify(given)
-        parts = (given.slice(start, BATCH_ROWS) for start in range(0, len(given), BATCH_ROWS))
-        return pl.concat(map_in_order(self._classify, parts))
-
-    def classify_table(self, table: Table) -> Iterator[pl.DataFrame]:
-        """Each batch of an open table, with the answers after its own columns."""
-        return map_in_order(
-            lambda batch: _beside(
-                batch, table.column, self._classify(as_column(batch[table.column]))
-            ),
-            table.batches,
-        )
+        return map_slices(self._classify, as_column(names), BATCH_ROWS)
 
     def _classify(self, given: pl.Series) -> pl.DataFrame:
         parsed = parse_names(given)
@@ -124,19 +111,6 @@ class NameClassifier:
             if self.codes
         }
         return rows.select(_COLUMNS, **codes)
-
-
-def _beside(batch: pl.DataFrame, column: str, answers: pl.DataFrame) -> pl.DataFrame:
-    """A batch and its answers. An own column named like an answer's gets `input_` before it."""
-    own = batch.drop(column) if column == "input" else batch
-    renamed: dict[str, str] = {}
-    for name in own.columns:
-        if name in answers:
-            free = f"input_{name}"
-            while free in own or free in renamed.values():
-                free = f"input_{free}"
-            renamed[name] = free
-    return pl.DataFrame([*own.rename(renamed), *answers])
 
 
 def _load(folder: str | os.PathLike[str]) -> Model:

@@ -13,6 +13,7 @@ import polars as pl
 from sitekind.errors import InputError
 from sitekind.tables.layout import (
     SAMPLE_ROWS,
+    Named,
     Wanted,
     column_names,
     find_header,
@@ -29,10 +30,15 @@ _COMMENT = r"^\s*#(?:[ #]|$)"  # and not a spreadsheet's #N/A
 _LIST = "\0"  # as a separator, it leaves each line one cell
 
 
-def delimited_batches(blocks: Iterator[str], wanted: Wanted, label: str) -> Iterator[pl.DataFrame]:
+def delimited_batches(
+    blocks: Iterator[str], wanted: Wanted | Named, label: str
+) -> Iterator[pl.DataFrame]:
     """Batches of text columns, at least one. A list with no header has one column, `input`."""
     head = next(blocks, "")
-    separator = _find_separator(head, wanted)
+    if isinstance(wanted, Wanted):
+        separator = _find_separator(head, wanted)
+    elif (separator := _titled_separator(head, wanted, label)) == _LIST:
+        return _texts(head, blocks, wanted)
     rows, ends = _sample(head, separator)
     header = find_header(rows, wanted)
     titles = [] if header is None else rows[header]
@@ -73,13 +79,59 @@ def _find_separator(head: str, wanted: Wanted) -> str:
             return found, 0.6 + any(wanted.is_title(row[0]) for row in rows[:1]), 1
         if separator == " ":  # any sentence has spaces, so they must do far better
             return (found - 1) * 0.6, 0, 0
-        widths = sorted(len(row) for row in rows)
-        usual = widths[len(widths) // 2] if rows else 1
-        evenness = widths.count(usual) / len(rows) if usual > 1 else 0
+        evenness, usual = _shape(rows)
         titled = any(len(row) > 1 and any(map(wanted.is_title, row)) for row in rows[:20])
         return found, evenness + titled, usual
 
     return max(_LIST + _SEPARATORS + " ", key=merit)
+
+
+def _titled_separator(head: str, wanted: Named, label: str) -> str:
+    """The separator that brings out the most titles, and then the most even rows."""
+    first_line = head.lstrip().partition("\n")[0]
+    if len(wanted.columns) == 1 and wanted.fits(first_line.strip('"')):
+        return _LIST
+
+    def merit(separator: str) -> tuple[int, float, int]:
+        rows = _sample(head, separator)[0] if separator in head else []
+        titles = wanted.titles_in([row for row in rows[:100] if len(row) > 1])
+        return max(titles, default=0), *_shape(rows)
+
+    best = max(_SEPARATORS, key=merit)
+    titles, evenness, _ = merit(best)
+    # Sentences have commas too, but with a space after them, and not as many in every line.
+    tight = len(re.findall(rf"{re.escape(best)}(?! )", first_line)) == first_line.count(best) > 0
+    is_table = (evenness == 1 and tight) or (
+        evenness > 0.5 and label.lower().endswith((".csv", ".tsv"))
+    )
+    return _LIST if wanted.or_list and not titles and not is_table else best
+
+
+def _shape(rows: list[list[str]]) -> tuple[float, int]:
+    """The share of rows that have the usual number of cells, if that is over 1, and the number."""
+    widths = sorted(len(row) for row in rows)
+    usual = widths[len(widths) // 2] if rows else 1
+    return widths.count(usual) / len(rows) if usual > 1 else 0, usual
+
+
+def _texts(head: str, blocks: Iterator[str], wanted: Named) -> Iterator[pl.DataFrame]:
+    """One text for each line that is not blank. Under a title, quoted ones may span lines."""
+    title, _, rest = head.lstrip().partition("\n")
+    titled = wanted.fits(title := title.strip().strip('"'))
+    quoted = r'"(?:[^"]|"")*' if titled else r'"(?:[^"\n]|"")*'
+    unfinished = ""
+    for block in chain([rest if titled else head], blocks, [""]):
+        text = pl.Series(title if titled else "input", [unfinished + block])
+        # A quoted text that the block cuts short waits for the next block.
+        cut_short = rf"^{quoted}\z|" if block and len(unfinished) < MAX_LINE_LENGTH else ""
+        lines = text.str.extract_all(rf'(?m)^{quoted}"$|{cut_short}^.*\S.*$').explode().drop_nulls()
+        unfinished = lines[-1] if len(lines) and lines[-1].endswith("\n") else ""
+        yield _unquoted(lines[:-1] if unfinished else lines).to_frame()
+
+
+def _unquoted(cells: pl.Series) -> pl.Series:
+    inner = cells.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
+    return inner.fill_null(cells)
 
 
 def _lines(block: str, name: str) -> pl.DataFrame:
@@ -95,6 +147,8 @@ def _records(
     mark = rf"\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|(?:[^"{mark}\n ][^"{mark}\n]*)?)'
     regular = rf"^(?:{cell}(?:{mark}{cell}){{{len(names) - 1}}}\n)+$"
+    # Most programs write TSV with no quoting, so a cell may begin with a quotation mark.
+    unquoted = rf"^(?:[^\t\n]*(?:\t[^\t\n]*){{{len(names) - 1}}}\n)+$"
     quick = separator != " " and len(names) <= 200
     unfinished = ""
     for block in blocks:
@@ -102,6 +156,11 @@ def _records(
         # Polars is many times faster, but misreads stray quotes and rows of uneven length.
         if quick and pl.Series([text]).str.contains(regular).item():
             batch = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
+        elif quick and separator == "\t" and pl.Series([text]).str.contains(unquoted).item():
+            batch = pl.read_csv(
+                text.encode(), has_header=False, separator=separator, schema=schema, quote_char=None
+            )
+            batch = pl.DataFrame([_unquoted(column.str.strip_chars_start(" ")) for column in batch])
         else:
             rows, unfinished = _irregular(text, separator, len(names), label, line)
             batch = pl.DataFrame(rows, schema, orient="row")

@@ -1,4 +1,4 @@
-"""Finding the header and the wanted column in the first rows of a table."""
+"""Finding the header and the wanted columns in the first rows of a table."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ import polars as pl
 from sitekind.errors import InputError
 
 SAMPLE_ROWS = 1000
+_TITLE_ROWS = 20
 
 Rows = Sequence[Sequence[str]]
 
@@ -30,13 +31,33 @@ class Wanted:
         return self.is_named(cell) or bool(self.titles.fullmatch(cell.strip().casefold()))
 
     def is_named(self, cell: str) -> bool:
-        return self.column is not None and cell.strip().casefold() == self.column.strip().casefold()
+        return self.column is not None and _folded(cell) == _folded(self.column)
 
 
-def find_header(rows: Rows, wanted: Wanted) -> int | None:
+@dataclass(frozen=True)
+class Named:
+    """Columns that a command reads by their titles, as any value could stand in them."""
+
+    columns: Sequence[str]
+    or_list: bool = False
+    """Whether a file with none of the titles may be a plain list of texts."""
+    noun = "these columns"
+
+    def fits(self, cell: str) -> bool:
+        return _folded(cell) in map(_folded, self.columns)
+
+    def titles_in(self, rows: Rows) -> list[int]:
+        """How many of the titles each of the first rows has."""
+        return [len(set(map(_folded, filter(self.fits, row)))) for row in rows[:_TITLE_ROWS]]
+
+
+def find_header(rows: Rows, wanted: Wanted | Named) -> int | None:
     """Which row is the header, if any is. Rows above it are a title, and not data."""
+    if isinstance(wanted, Named):
+        return _named_header(rows, wanted)
     first_value = next(
-        (at for at, row in enumerate(rows) if any(map(wanted.fits, row))), min(len(rows), 20)
+        (at for at, row in enumerate(rows) if any(map(wanted.fits, row))),
+        min(len(rows), _TITLE_ROWS),
     )
     above = rows[:first_value]
     # A column may be named like one of its values, so a given name is sought a row further.
@@ -63,6 +84,18 @@ def find_header(rows: Rows, wanted: Wanted) -> int | None:
     place = next((at for at, cell in enumerate(rows[first_value]) if wanted.fits(cell)), 0)
     worded = any(map(_has_words, rows[header][place : place + 1]))
     return header if worded and _filled(rows[header]) > 1 else None
+
+
+def _named_header(rows: Rows, wanted: Named) -> int | None:
+    filled = [_filled(row) for row in rows[:_TITLE_ROWS]]
+    counts = wanted.titles_in(rows)
+    if max(filled, default=0) <= 1:  # in a list, a line above a title could be a text too
+        return next((at if counts[at] else None for at, cells in enumerate(filled) if cells), None)
+    if any(counts):
+        return max(range(len(counts)), key=lambda at: (counts[at], filled[at] > 1))
+    if all(re.fullmatch(r"column_\d+", column) for column in wanted.columns):
+        return None
+    return next(at for at, cells in enumerate(filled) if cells > max(1, max(filled) // 2))
 
 
 def _has_dotted_titles(rows: Rows, wanted: Wanted) -> bool:
@@ -95,10 +128,7 @@ def find_column(names: Sequence[str], rows: Rows, wanted: Wanted, label: str) ->
     """The column that the user named, or else the only one that fits."""
     listed = f"Its columns are: {', '.join(names)}. Use --column."
     if wanted.column is not None:
-        named = [wanted.column] if wanted.column in names else list(filter(wanted.is_named, names))
-        if len(named) != 1:
-            raise InputError(f'{label} has no column "{wanted.column}". {listed}')
-        return named[0]
+        return column_called(wanted.column, names, label, " Use --column.")
     if len(names) == 1:
         return names[0]
     shares = {}
@@ -117,6 +147,15 @@ def find_column(names: Sequence[str], rows: Rows, wanted: Wanted, label: str) ->
     return fitting[0]
 
 
+def column_called(column: str, names: Sequence[str], label: str, advice: str = "") -> str:
+    """The name that the user means, in any letter case."""
+    alike = [name for name in names if _folded(name) == _folded(column)]
+    if column not in names and len(alike) != 1:
+        listed = ", ".join(name[:60] for name in names[:100])
+        raise InputError(f'{label} has no column "{column}". Its columns are: {listed}.{advice}')
+    return column if column in names else alike[0]
+
+
 def without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
     """The rows that have more than white space in some cell."""
     empty = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
@@ -126,6 +165,10 @@ def without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
 def used_width(row: Sequence[str]) -> int:
     """The number of cells up to the last one that is filled."""
     return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _folded(title: str) -> str:
+    return " ".join(title.split()).casefold()
 
 
 def _filled(row: Sequence[str]) -> int:

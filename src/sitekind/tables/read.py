@@ -8,7 +8,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,17 +16,17 @@ from typing import BinaryIO, cast
 
 import polars as pl
 
+from sitekind.columns import TEXT_TYPES
 from sitekind.errors import InputError
 from sitekind.tables.delimited import delimited_batches
 from sitekind.tables.jsonl import jsonl_batches
-from sitekind.tables.layout import SAMPLE_ROWS, Wanted, find_column
+from sitekind.tables.layout import SAMPLE_ROWS, Named, Wanted, find_column
 from sitekind.tables.text import text_blocks
 from sitekind.tables.xlsx import read_xlsx
 from sitekind.tables.zone import zone_batches
 
 STDIN = "-"
 BATCH_ROWS = 50_000
-TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,23 @@ class Table:
 
 
 @contextmanager
+def open_batches(source: Source, wanted: Wanted | Named) -> Iterator[Iterator[pl.DataFrame]]:
+    """One or more batches with the same columns, read as they are taken."""
+    with closing(_batches(source, wanted)) as found:
+        yield map(_with_plain_titles, found)
+
+
+@contextmanager
+def open_text(path: str) -> Iterator[Iterator[str]]:
+    """Blocks of whole lines of a UTF-8 file, gzipped or not."""
+    with _opened(Source(path)) as (stream, _):
+        yield text_blocks(stream, path, "utf-8")
+
+
+@contextmanager
 def open_table(source: Source, wanted: Wanted) -> Iterator[Table]:
     """Read far enough to know the table's layout. The rest is read as its batches are taken."""
-    with closing(_batches(source, wanted)) as found:
-        batches = map(_with_plain_titles, found)
+    with open_batches(source, wanted) as batches:
         first = next(batches)
         sample = first.head(SAMPLE_ROWS)
         texts = (
@@ -77,40 +90,46 @@ def _with_plain_titles(batch: pl.DataFrame) -> pl.DataFrame:
     return batch
 
 
-def _batches(source: Source, wanted: Wanted) -> Generator[pl.DataFrame, None, None]:
-    label = source.label
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[io.BufferedReader, bool]]:
+    """A source's bytes, unpacked, and whether they are the same as those at its path."""
     try:
-        with ExitStack() as stack:
-            raw = (
-                sys.stdin.buffer
-                if source.path == STDIN
-                else stack.enter_context(Path(source.path).open("rb"))
-            )
-            stream = file = cast(io.BufferedReader, raw)
+        with (
+            nullcontext(sys.stdin.buffer)
+            if source.path == STDIN
+            else Path(source.path).open("rb") as raw
+        ):
+            stream = cast(io.BufferedReader, raw)
             if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = cast(io.BufferedReader, gzip.GzipFile(fileobj=stream))
-
-            def scratch() -> Path:
-                return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sitekind-")))
-
-            def on_disk() -> Path:
-                if stream is file and source.path != STDIN and stream.seekable():
-                    return Path(source.path)
-                with (scratch() / "table").open("wb") as copy:
-                    shutil.copyfileobj(stream, copy)
-                return Path(copy.name)
-
-            magic = stream.peek(8)
-            if re.match(rb"PAR1[\x00-\x1f]", magic):
-                yield from _parquet_batches(on_disk())
-            elif magic.startswith(b"PK\x03\x04"):
-                table = read_xlsx(on_disk(), source.sheet, wanted, label)
-                yield from table.iter_slices(BATCH_ROWS) if len(table) else [table]
+                yield cast(io.BufferedReader, gzip.GzipFile(fileobj=stream)), False
             else:
-                yield from _text_batches(stream, source, wanted, scratch)
+                yield stream, source.path != STDIN and stream.seekable()
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {label}: {cause}.") from error
+        raise InputError(f"Cannot read {source.label}: {cause}.") from error
+
+
+def _batches(source: Source, wanted: Wanted | Named) -> Generator[pl.DataFrame, None, None]:
+    with _opened(source) as (stream, is_on_disk), ExitStack() as stack:
+
+        def scratch() -> Path:
+            return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sitekind-")))
+
+        def on_disk() -> Path:
+            if is_on_disk:
+                return Path(source.path)
+            with (scratch() / "table").open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            return Path(copy.name)
+
+        magic = stream.peek(8)
+        if re.match(rb"PAR1[\x00-\x1f]", magic):
+            yield from _parquet_batches(on_disk())
+        elif magic.startswith(b"PK\x03\x04"):
+            table = read_xlsx(on_disk(), source.sheet, wanted, source.label)
+            yield from table.iter_slices(BATCH_ROWS) if len(table) else [table]
+        else:
+            yield from _text_batches(stream, source, wanted, scratch)
 
 
 def _parquet_batches(path: Path) -> Iterator[pl.DataFrame]:
@@ -125,7 +144,7 @@ def _parquet_batches(path: Path) -> Iterator[pl.DataFrame]:
 
 
 def _text_batches(
-    stream: BinaryIO, source: Source, wanted: Wanted, scratch: Callable[[], Path]
+    stream: BinaryIO, source: Source, wanted: Wanted | Named, scratch: Callable[[], Path]
 ) -> Iterator[pl.DataFrame]:
     label = source.label
     blocks = text_blocks(stream, label, source.encoding)
@@ -139,6 +158,8 @@ def _text_batches(
         raise InputError(
             f"{label} is a JSON array. Save it as JSON Lines, one object on each line."
         )
-    if re.search(r"(?im)^\$ORIGIN\s|\sIN\s+(SOA|NS)\s+\S+\.", head[:10_000]):
+    if isinstance(wanted, Wanted) and re.search(
+        r"(?im)^\$ORIGIN\s|\sIN\s+(SOA|NS)\s+\S+\.", head[:10_000]
+    ):
         raise InputError(f"{label} looks like a DNS zone file. Use --zone.")
     return delimited_batches(blocks, wanted, label)

@@ -13,6 +13,7 @@ import polars as pl
 from sitekind.errors import InputError, OutputError
 from sitekind.tables.layout import (
     SAMPLE_ROWS,
+    Named,
     Wanted,
     column_names,
     find_header,
@@ -25,7 +26,7 @@ MAX_ROWS = 1_048_575
 MAX_CELL_LENGTH = 32_767
 
 
-def read_xlsx(path: Path, sheet: str | None, wanted: Wanted, label: str) -> pl.DataFrame:
+def read_xlsx(path: Path, sheet: str | None, wanted: Wanted | Named, label: str) -> pl.DataFrame:
     """The named sheet, or else the only one with wanted values. Numbers and dates stay so."""
     import fastexcel
 

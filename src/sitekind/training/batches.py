@@ -7,6 +7,8 @@ from torch import Tensor
 UNKNOWN = -100
 """The index of a missing label. PyTorch's losses skip it."""
 
+_POOL_BATCHES = 8  # more would pad less, and make the rows of a batch more alike
+
 
 class Sequences:
     """A column of integer lists, held flat."""
@@ -33,6 +35,17 @@ def shuffled_batches(lengths: Tensor, size: int, epochs: int = 1) -> list[Tensor
         ordered, order = lengths[rows].sort(stable=True)
         groups = rows[order].split(ordered.unique_consecutive(return_counts=True)[1].tolist())
         epoch = [batch for group in groups for batch in group.split(size)]
+        batches += [epoch[at] for at in torch.randperm(len(epoch))]
+    return batches
+
+
+def mixed_batches(lengths: Tensor, size: int, epochs: int) -> list[Tensor]:
+    """Row numbers in full random batches, each of rows of a similar length."""
+    batches = []
+    for _ in range(epochs):
+        pools = torch.randperm(len(lengths)).split(size * _POOL_BATCHES)
+        ordered = (pool[lengths[pool].argsort(stable=True)] for pool in pools)
+        epoch = [batch for pool in ordered for batch in pool.split(size)]
         batches += [epoch[at] for at in torch.randperm(len(epoch))]
     return batches
 

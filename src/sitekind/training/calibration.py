@@ -1,53 +1,140 @@
 """Making probabilities honest, and choosing when to answer. Both are done on val."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
+from onnx import TensorProto
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, log_softmax, softmax
 
 from sitekind import metrics
 from sitekind.model.decisions import rounded
+from sitekind.model.folder import GRAPH_FILE, TOKENIZER_FILE
+from sitekind.model.inputs import Arrays, Inputs
 from sitekind.model.runtime import Model
-from sitekind.model.spec import Head
-from sitekind.training import heads
+from sitekind.model.session import Session
+from sitekind.model.spec import FAMILIAR, Head
+from sitekind.scoring.report import Calibration
+from sitekind.training.targets import Targets, targets
+from sitekind.training.task import Draft
+
+MIN_VAL_ROWS = 20
+"""Fewer say too little to calibrate on."""
+_MIN_TAG_ROWS = 10  # on val, for a tag to get a threshold of its own
+_MOST_CELLS = 2_000_000  # of the logits that a temperature is fitted on
+
+Floats = NDArray[np.floating[Any]]
 
 
-def fit_temperature(head: Head, logits: Tensor, target: Tensor) -> float:
-    """The divisor of the logits that gives the lowest loss, to within 1%."""
-    temperatures = torch.logspace(-2, 2, 281, base=2)
-    losses = torch.stack([heads.loss(head, logits / each, target) for each in temperatures])
-    return float(temperatures[losses.argmin()])
+def fit_temperature(head: Head, logits: Floats, target: Floats) -> tuple[float, float]:
+    """The divisor of the logits that gives the lowest loss, and that loss summed over the rows."""
+    step = 1 + logits.size // _MOST_CELLS
+    logits, target = logits[::step], target[::step]
+    # As in Platt's method, labels are taken to be slightly unsure. Otherwise a small val on which
+    # every answer is right would ask for total confidence.
+    if head.kind == "multi":
+        doubt = 1 / (target.size + 2)
+        target = target * (1 - 2 * doubt) + doubt
+    else:
+        doubt = 1 / (len(target) + 2)
+        possible = logits > -1e3  # which the unused outputs of a nested head are not
+        target = target * (1 - doubt) + doubt * possible * target.mean(1, keepdims=True)
 
-
-def with_thresholds(model: Model, val: pl.DataFrame, precision: float) -> Model:
-    """The model with thresholds at which `precision` of its answers on `val` are right.
-
-    A nested head is judged on the rows that have its label and whose parent was guessed right.
-    A multi head gives every label that is more likely than not.
-    """
-    outputs = model.predict_proba(val)
-    targets = {name: target.numpy() for name, target in heads.targets(model.spec, val).items()}
-    chosen, scores = [], {}
-    for head in model.spec.heads:
+    def loss(exponent: float) -> float:
+        scaled = logits / np.float32(2**exponent)
         if head.kind == "multi":
-            chosen.append(replace(head, thresholds=[0.5] * len(head.labels)))
-            continue
-        output, target = rounded(outputs[head.name]), targets[head.name]
-        judged = np.asarray(target.any(1))
-        if head.parent:
-            judged &= outputs[head.parent].argmax(1) == targets[head.parent].argmax(1)
-            judged &= output.argmax(1) > 0
-        confidence, right = output.max(1)[judged], (output.argmax(1) == target.argmax(1))[judged]
-        chosen.append(
-            replace(head, thresholds=[metrics.threshold_at(precision, confidence, right)])
-        )
-        if judged.any():
-            scores[head.name] = {
-                "val_rows": len(right),
-                "accuracy": round(float(right.mean()), 4),
-                "answered": round(metrics.coverage_at(precision, confidence, right), 4),
-                "calibration_error": round(metrics.calibration_error(confidence, right), 4),
-            }
-    return Model(replace(model.spec, heads=chosen, scores=scores), model.graph)
+            return float((np.logaddexp(0, scaled) - scaled * target).sum(dtype=np.float64))
+        return -float((log_softmax(scaled, axis=1) * target).sum(dtype=np.float64))
+
+    best = minimize_scalar(loss, bounds=(-4, 4), options={"xatol": 0.01})
+    return float(2**best.x), float(best.fun * step)
+
+
+def calibrate(
+    draft: Draft, val: pl.DataFrame, precision: float, beta: float | None = None
+) -> tuple[Model, dict[str, Calibration]]:
+    """The finished model, and what calibration did for each head that had the rows for it.
+
+    A single or nested head answers where `precision` of its answers on val are right. A multi head
+    has the thresholds with the best F-`beta`, or without one gives what is more likely than not.
+    """
+    spec, g = draft.spec, draft.graph
+    outputs = {head.name: value for head, value in zip(spec.heads, draft.logits, strict=True)}
+    if draft.evidence:
+        floats = (g("Cast", each, to=TensorProto.FLOAT) for each in draft.evidence)
+        outputs[FAMILIAR] = g("Greater", g("Max", *floats), 0.0)
+    logits, truths = {}, targets(spec, val)
+    if len(val) >= MIN_VAL_ROWS:
+        encoded = Inputs(spec.fields, draft.files.get(TOKENIZER_FILE)).encode(val)
+        logits = Session(g.serialize(outputs)).over(encoded, parallel=True)
+
+    heads, effects, scores = [], {}, {}
+    for head in spec.heads:
+        temperature, thresholds = 1.0, [0.0]
+        if head.kind == "multi":
+            thresholds = [1 / (1 + (beta or 1) ** 2)] * len(head.labels)
+        rows = _judged(head, val, logits, truths)
+        if len(rows) >= MIN_VAL_ROWS:
+            raw, target = logits[head.name][rows], truths[head.name][rows]
+            temperature = fit_temperature(head, raw, target)[0]
+            before, after = (_outcomes(head, raw / each, target) for each in (1, temperature))
+            errors = (metrics.calibration_error(*each) for each in (before, after) if len(each[0]))
+            effects[head.name] = Calibration(temperature, next(errors, 0), next(errors, 0))
+            if head.kind != "multi":
+                thresholds = [_threshold(precision, *after)]
+                scores[head.name] = {
+                    "val_rows": len(after[1]),
+                    "accuracy": round(float(after[1].sum() / max(1, len(after[1]))), 4),
+                    "calibration_error": round(effects[head.name].error_after, 4),
+                }
+            elif beta and target.any():
+                thresholds = _tag_thresholds(expit(raw / temperature), target > 0, beta)
+        heads.append(replace(head, thresholds=thresholds))
+        scaled = g("Mul", outputs[head.name], 1 / temperature)
+        outputs[head.name] = g("Sigmoid" if head.kind == "multi" else "Softmax", scaled)
+    files = {GRAPH_FILE: g.serialize(outputs), **draft.files}
+    return Model(replace(spec, heads=heads, scores=scores), files), effects
+
+
+def _judged(
+    head: Head, val: pl.DataFrame, logits: Arrays, truths: Mapping[str, Targets]
+) -> NDArray[np.intp]:
+    """The rows that have a label and get an answer. A nested head's parent must be right."""
+    if not logits:
+        return np.arange(0)
+    judged = logits.get(FAMILIAR, True) & val[head.name].is_not_null().to_numpy()
+    if head.kind == "nested" and head.parent:
+        judged &= logits[head.parent].argmax(1) == truths[head.parent][:].argmax(1)
+    return np.flatnonzero(judged)
+
+
+def _outcomes(head: Head, logits: Floats, target: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The confidence of each answer that the head could give, and whether it is right."""
+    if head.kind == "multi":  # the many tags that are plainly absent would hide any error
+        probabilities = expit(logits)
+        return probabilities[probabilities > 0.1], target[probabilities > 0.1] > 0
+    rows = np.flatnonzero(logits.argmax(1) > (0 if head.kind == "nested" else -1))
+    return rounded(softmax(logits, axis=1).max(1))[rows], target[rows, logits.argmax(1)[rows]] > 0
+
+
+def _threshold(precision: float, confidence: Floats, right: NDArray[np.bool_]) -> float:
+    found = metrics.threshold_at(precision, confidence, right)
+    if right.sum() >= precision * len(right):  # its least sure row is no reason to set a high one
+        return min(found, precision, 0.5)
+    # A calibrated confidence of `precision` keeps the promise by itself, unless val refutes it.
+    above = right[confidence >= precision]
+    refuted = len(above) and metrics.share_interval(int(above.sum()), len(above))[1] < precision
+    return found if refuted else min(found, precision)
+
+
+def _tag_thresholds(probabilities: Floats, true: NDArray[np.bool_], beta: float) -> list[float]:
+    possible = true | (probabilities > 0.01)
+    shared = metrics.best_f_threshold(probabilities[possible], true[possible], beta)
+    return [
+        metrics.best_f_threshold(each, has, beta) if has.sum() >= _MIN_TAG_ROWS else shared
+        for each, has in zip(probabilities.T, true.T, strict=True)
+    ]

@@ -13,17 +13,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
 
-from sitekind.model.inputs import Inputs, TextBytes
 from sitekind.model.runtime import Model
-from sitekind.model.session import open_session
 from sitekind.model.spec import Field, Head, Spec
 from sitekind.training import heads, splits
 from sitekind.training.batches import shuffled_batches
-from sitekind.training.calibration import fit_temperature, with_thresholds
+from sitekind.training.calibration import calibrate
 from sitekind.training.descent import descend
 from sitekind.training.embedding import QuantizedEmbedding, SparseEmbedding
-from sitekind.training.export import export_graph
+from sitekind.training.export import export_into
+from sitekind.training.graphs import Graph
+from sitekind.training.network import Examples
 from sitekind.training.spans import Dictionary, span_graph
+from sitekind.training.task import Draft
 
 _NGRAM_GAIN = 0.14  # a text has many more n-grams than words
 _SIDE_WEIGHT = 0.3  # of the loss of every head but the first
@@ -69,7 +70,7 @@ class Wordgram(nn.Module):
         return relu(hidden)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        return self.heads.probabilities(self.heads(self.features(*inputs), None))
+        return tuple(self.heads(self.features(*inputs), None).values())
 
 
 def train_wordgram(
@@ -83,15 +84,17 @@ def train_wordgram(
     """Fit on `train`, then calibrate and set thresholds on `val`.
 
     `fields` is one text and then any categories. `word_shares` gives each dictionary word's share
-    of running text. `heads.targets` describes the tables' label columns.
+    of running text. `Targets` describes the tables' label columns.
     """
     torch.manual_seed(options.seed)
     spec = Spec("wordgram", fields, outputs, splits.RULE)
     dictionary = Dictionary(word_shares)
-    front = span_graph(dictionary, options.ngram_sizes, options.ngram_bits, fields[0].max_bytes)
+    front = span_graph(dictionary, options.ngram_sizes, options.ngram_bits, fields[0].max_length)
     network = Wordgram(spec, dictionary.size, options)
 
-    examples = _Examples(spec, front.SerializeToString(), train)
+    graph = Graph(fields)
+    values = [*graph.include(front, [fields[0].name]), *(field.name for field in fields[1:])]
+    examples = Examples(spec, graph, values, train)
 
     def loss_of(rows: Tensor) -> Tensor:
         inputs, targets = examples[rows]
@@ -105,32 +108,5 @@ def train_wordgram(
         if isinstance(table, SparseEmbedding):
             setattr(network, name, QuantizedEmbedding(table))
 
-    held_out = _Examples(spec, front.SerializeToString(), val)
-    with torch.no_grad():
-        parts = torch.arange(len(val)).split(options.batch_size)
-        features = torch.cat([network.features(*held_out[rows][0]) for rows in parts])
-        logits = network.heads(features, held_out.targets)
-    for head in outputs:
-        temperature = fit_temperature(head, logits[head.name], held_out.targets[head.name])
-        network.heads.temperatures[head.name] = temperature
-
-    graph = export_graph(spec, front, network, held_out[torch.arange(3) % len(val)][0])
-    return with_thresholds(Model(spec, graph), val, options.precision)
-
-
-class _Examples:
-    """A table, served as the network's inputs and targets."""
-
-    def __init__(self, spec: Spec, front: bytes, table: pl.DataFrame) -> None:
-        self._front = open_session(front)
-        self._text = TextBytes(table[spec.fields[0].name], spec.fields[0].max_bytes)
-        self._categories = Inputs(spec.fields).categories(table).values()
-        self.lengths = torch.tensor(self._text.lengths.astype(int))
-        self.targets = heads.targets(spec, table)
-
-    def __getitem__(self, rows: Tensor) -> tuple[list[Tensor], dict[str, Tensor]]:
-        picked = rows.numpy()
-        arrays = self._front.run(None, {"text": self._text[picked]})
-        arrays += [places[picked] for places in self._categories]
-        targets = {name: target[rows] for name, target in self.targets.items()}
-        return [torch.from_numpy(array) for array in arrays], targets
+    logits = export_into(graph, network, values, examples[torch.arange(3)][0])
+    return calibrate(Draft(spec, graph, logits), val, options.precision)[0]

@@ -1,0 +1,111 @@
+"""Options that several commands share, and those that come from a dataclass."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar, get_origin
+
+import click
+from click import option
+
+from sitekind.errors import InputError
+from sitekind.options import flag_of, item_type
+from sitekind.tables.read import STDIN, Source
+from sitekind.tables.write import Format, choose_format, refuse_overwrite
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _all(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+reading = _all(
+    option("--sheet", metavar="NAME", help="The xlsx sheet, if several fit."),
+    option("--encoding", metavar="NAME", help="The file's encoding, instead of detecting it."),
+)
+rows_in_and_out = _all(
+    option("-i", "--input", "file", metavar="FILE", help="A list or a table; - for stdin."),
+    option("--column", metavar="COL", help="The column to read, if that is not plain."),
+    reading,
+    option(
+        "-o", "--output", type=Path, metavar="FILE", help="A csv, tsv, jsonl, parquet or xlsx file."
+    ),
+    option(
+        "--format", "form", type=click.Choice(Format, case_sensitive=False), help="Of the output."
+    ),
+    option("-q", "--quiet", is_flag=True, help="Show no progress or summary."),
+)
+
+
+class Numbers(click.ParamType[Any]):
+    name = "n,n"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return tuple(
+            click.INT.convert(each, param, ctx) for each in value.replace(",", " ").split()
+        )
+
+
+def type_of(annotation: Any) -> Any:
+    """How to read the value of a dataclass's field."""
+    if annotation == Sequence[int]:
+        return Numbers()
+    return {int: click.INT, float: click.FLOAT, bool: click.BOOL}.get(
+        item_type(annotation), click.STRING
+    )
+
+
+def options_of(kind: Any) -> Callable[[Command], Command]:
+    """An option for each field of a dataclass. One that is not given is None."""
+    decorators = []
+    for each in fields(kind):
+        default = (
+            ",".join(map(str, each.default)) if isinstance(each.default, tuple) else each.default
+        )
+        decorators.append(
+            option(
+                flag_of(each.name),
+                *["-q"] * (each.name == "quiet"),
+                default=None,
+                is_flag=each.type is bool,
+                multiple=get_origin(each.type) is Sequence and each.type != Sequence[int],
+                type=type_of(each.type),
+                metavar=each.metadata.get("metavar"),
+                help=each.metadata["help"] + f" [default: {default}]" * bool(default),
+            )
+        )
+    return _all(*decorators)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def source_of(noun: str, values: Sequence[str], file: str | None, **reading: Any) -> Source | None:
+    """The file to read, unless the values are on the command line."""
+    if values and (file or any(reading.values())):
+        raise InputError(f"Give either {noun}, or a file with -i and its options, not both.")
+    if not values and file is None and sys.stdin.isatty():
+        raise InputError(f"Give some {noun}, or a file with -i. See --help.")
+    reading.pop("column", None)
+    return None if values else Source(STDIN if file is None else file, **reading)
+
+
+def destination(
+    output: Path | None, form: Format | None, *sources: Source | Path | None
+) -> tuple[Path | None, Format]:
+    """Where and how to write rows. None is standard output."""
+    output = None if str(output) == "-" else output
+    form = choose_format(output, form)
+    for source in filter(None, sources):
+        path = source.path if isinstance(source, Source) else source
+        refuse_overwrite(output, None if path == STDIN else Path(path))
+    return output, form

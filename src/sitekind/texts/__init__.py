@@ -1,0 +1,1 @@
+"""Classifiers trained on a user's own table, and how their columns are read."""

@@ -1,0 +1,143 @@
+"""Putting an ONNX graph together from single operators and from whole graphs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from sitekind.model.spec import Field
+
+OPSET = 20
+END = 2**62
+"""As the end of a slice."""
+
+_ML = "ai.onnx.ml"
+_ML_OPERATORS = ("LabelEncoder", "TreeEnsembleRegressor")
+_FIELD_TYPES = {
+    "text": TensorProto.UINT8,
+    "letters": TensorProto.INT32,
+    "tokens": TensorProto.INT64,
+    "category": TensorProto.INT64,
+    "number": TensorProto.FLOAT,
+}
+
+
+class Graph:
+    """`graph("Add", a, b)` adds a node, and gives the name of its output.
+
+    An input that is not a name becomes a constant: Python's integers as int64 and its floats as
+    float32.
+    """
+
+    def __init__(self, fields: Sequence[Field] = (), prefix: str = "") -> None:
+        self._proto = onnx.GraphProto(name=prefix or "sitekind")
+        self._prefix = prefix
+        self._count = 0
+        self._constants: dict[tuple[Any, ...], str] = {}
+        for field in fields:
+            shape = ["rows", f"{field.name}_length"] if field.is_text else ["rows"]
+            info = helper.make_tensor_value_info(field.name, _FIELD_TYPES[field.kind], shape)
+            self._proto.input.append(info)
+
+    def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        return self.several(1, operator, *inputs, **attributes)[0]
+
+    def several(self, count: int, operator: str, *inputs: Any, **attributes: Any) -> list[str]:
+        """A node with `count` outputs."""
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        outputs = [self._name(operator) for _ in range(count)]
+        domain = _ML if operator in _ML_OPERATORS else None
+        node = self._proto.node.add()
+        node.CopyFrom(helper.make_node(operator, names, outputs, domain=domain))
+        for name, value in attributes.items():
+            if isinstance(value, np.ndarray):  # too long to be checked item by item
+                node.attribute.append(_array_attribute(name, value))
+            else:
+                node.attribute.append(helper.make_attribute(name, value))
+        return outputs
+
+    def input(self, kind: int) -> str:
+        """An input of a loop's body."""
+        self._proto.input.append(helper.make_tensor_value_info(self._name("input"), kind, None))
+        return str(self._proto.input[-1].name)
+
+    def cut(self, value: str, start: int, end: int = END) -> str:
+        """`value[start:end]`."""
+        return self("Slice", value, [start], [end])
+
+    def lookup(self, table: NDArray[Any], places: str) -> str:
+        """`table[places]` for a flat table, in the way that ONNX Runtime does fastest."""
+        found = self("GatherElements", table, self("Reshape", places, [-1]))
+        return self("Reshape", found, self("Shape", places), allowzero=1)
+
+    def find(self, hashes: str, keys: NDArray[Any], values: NDArray[Any], default: int = 0) -> str:
+        """The value for each hash that is among the keys, and `default` for the rest."""
+        if keys.dtype == np.int32:  # a negative key would take twice the room in the file
+            unsigned = self("Cast", hashes, to=TensorProto.UINT32)
+            hashes, keys = self("Cast", unsigned, to=TensorProto.INT64), keys.view(np.uint32)
+        return self(
+            "LabelEncoder",
+            hashes,
+            keys_tensor=_packed(keys),
+            values_tensor=_packed(values),
+            default_tensor=_packed(np.array([default])),
+        )
+
+    def include(self, other: onnx.ModelProto, inputs: Sequence[str]) -> list[str]:
+        """Add all of another graph, fed with these values, and give its outputs."""
+        prefix = self._name("part") + "/"
+        part = onnx.compose.add_prefix_graph(other.graph, prefix, inplace=True)
+        for value, given in zip(part.input, inputs, strict=True):
+            self._proto.node.append(helper.make_node("Identity", [given], [value.name]))
+        # PyTorch notes a stack trace, with the paths of this machine, on every node.
+        noted: list[Any] = [*part.node, *part.initializer]
+        for each in noted:
+            del each.metadata_props[:]
+        self._proto.node.extend(part.node)
+        self._proto.initializer.extend(part.initializer)
+        return [output.name for output in part.output]
+
+    def body(self, outputs: Sequence[tuple[str, int]]) -> onnx.GraphProto:
+        """This graph as the body of a loop, with these outputs and their types."""
+        for value, kind in outputs:
+            name = self("Identity", value)
+            self._proto.output.append(helper.make_tensor_value_info(name, kind, None))
+        return self._proto
+
+    def serialize(self, outputs: Mapping[str, str]) -> bytes:
+        """The graph so far, with these values as its named outputs. It can still be added to."""
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(_ML, 4)]
+        model = helper.make_model(self._proto, ir_version=9, opset_imports=opsets)
+        for name, value in outputs.items():
+            model.graph.node.append(helper.make_node("Identity", [value], [name]))
+            model.graph.output.add(name=name)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        array = array.astype(np.float32) if array.dtype == np.float64 else array
+        key = (array.dtype, array.shape, array.tobytes())
+        if key not in self._constants:
+            self._constants[key] = self._name("constant")
+            self._proto.initializer.append(numpy_helper.from_array(array, self._constants[key]))
+        return self._constants[key]
+
+    def _name(self, stem: str) -> str:
+        self._count += 1
+        return f"{self._prefix}{stem}.{self._count}"
+
+
+def _packed(numbers: NDArray[Any]) -> TensorProto:
+    return TensorProto(data_type=TensorProto.INT64, dims=numbers.shape, int64_data=numbers.tolist())
+
+
+def _array_attribute(name: str, values: NDArray[Any]) -> onnx.AttributeProto:
+    kinds = onnx.AttributeProto
+    if values.dtype.kind == "f":
+        return kinds(name=name, type=kinds.FLOATS, floats=values.tolist())
+    if values.dtype.kind == "S":
+        return kinds(name=name, type=kinds.STRINGS, strings=values.tolist())
+    return kinds(name=name, type=kinds.INTS, ints=values.tolist())

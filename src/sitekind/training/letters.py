@@ -1,0 +1,169 @@
+"""The front of a graph for written text: from letters to hashes of words and n-grams.
+
+Training runs these same operators to get its features, so a model sees at prediction exactly what
+it saw in training, and no other language has a tokeniser to port.
+
+Tensors are int32 [position, row], so that picking positions copies whole lines of memory. Their
+arithmetic wraps, and 0 stands for nothing.
+"""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from sitekind.model.inputs import Inputs
+from sitekind.model.session import Session
+from sitekind.model.spec import Field
+from sitekind.parallel import map_in_order
+from sitekind.training.graphs import Graph
+
+MAX_LETTERS = 10_000
+Hashes = NDArray[np.int32]
+Uses = tuple[NDArray[np.int32], Hashes]
+"""The row and the hash of each use of a word or n-gram."""
+
+_BASE = 0x2F0B4C4D
+_OTHER_BASE = 0x61C886B3
+_LAST_LISTED = 0xFFFF  # the letters past this are emoji and rare ideographs
+# In scripts that are written without spaces, each letter counts as a word.
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+_ONE = np.int32(1)
+
+
+class Letters:
+    """A field in lower case, with 0 for white space and before and after it."""
+
+    def __init__(self, graph: Graph, field: Field) -> None:
+        self._graph = g = graph
+        self._field = field
+        given = g("Pad", g("Transpose", field.name), [1, 0, 1, 0])
+        self._listed = g("Min", given, np.int32(_LAST_LISTED))
+        self._letters = g("Add", given, g.lookup(_tables()[0], self._listed))
+        self.filled = g("Min", self._letters, _ONE)
+
+    def words(self) -> str:
+        """A hash for each run of letters and each other sign, in order, and then at least one 0."""
+        g = self._graph
+        joins = g("Cast", g.lookup(_tables()[1], self._listed), to=TensorProto.INT32)
+        starting = g("Sub", self.filled, g("Mul", joins, self._moved_down(joins)))
+        count = g("CumSum", starting, 0)
+
+        height = g("Shape", self._letters, end=1)
+        positions = np.arange(self._field.max_length + 2, dtype=np.int32)
+        position = g("Slice", positions[:, None], [0], height)
+        most = g("Cast", g("ReduceMax", count, keepdims=0), to=TensorProto.INT64)
+        shape = g("Concat", g("Add", most, [3]), g("Shape", count, start=1), axis=0)
+        # Line n gets the start of word n, and line 0 takes the positions that start none.
+        starts = g(
+            "ScatterElements",
+            g("Expand", g.cut(position, -1), shape),
+            g("Mul", count, starting),
+            g("Expand", position, g("Shape", count)),
+            reduction="min",
+        )
+
+        # Spaces add nothing, so a word is a difference of prefix sums, shifted back to position 0.
+        powers = g("Slice", _powers(_BASE, len(positions))[:, None], [0], height)
+        sums = g("CumSum", g("Mul", self._letters, powers), 0, exclusive=1)
+        before = g("GatherElements", sums, starts)
+        shifts = g.lookup(_powers(pow(_BASE, -1, 2**32), len(positions)), g.cut(starts, 1, -1))
+        return g("Mul", g("Sub", g.cut(before, 2), g.cut(before, 1, -1)), shifts)
+
+    def pairs(self, words: str) -> str:
+        """A hash for each two words in a row. The first and the last pair with the text's ends."""
+        g = self._graph
+        first = g("Mul", self._moved_down(words), np.int32(_OTHER_BASE))
+        return g("Add", first, g("Mul", words, np.int32(_BASE * _BASE % 2**31)))
+
+    def ngrams(self, sizes: Sequence[int]) -> list[str]:
+        """For each size, the hashes of the n-grams that have no space but at their ends."""
+        g, filled = self._graph, self.filled
+        kept, found = filled, {}
+        for size, hashes in enumerate(rolling_hashes(g, self._letters, max(sizes)), 1):
+            if size == 2:
+                kept = g("Max", g.cut(filled, 0, -1), g.cut(filled, 1))
+            elif size > 2:
+                kept = g("Mul", g.cut(kept, 0, -1), g.cut(filled, size - 2, -1))
+            if size in sizes:
+                found[size] = g("Mul", hashes, kept)
+        return [found[size] for size in sizes]
+
+    def _moved_down(self, value: str) -> str:
+        return self._graph("Pad", self._graph.cut(value, 0, -1), [1, 0, 0, 0])
+
+
+def rolling_hashes(
+    g: Graph, letters: str, longest: int, kind: type[np.integer[Any]] = np.int32
+) -> list[str]:
+    """For each length from 1 on, the hashes of the spans of that length, by where they start."""
+    found = [g("Add", letters, kind(_BASE))]
+    for offset in range(1, longest):
+        moved = g("Mul", g.cut(found[-1], 0, -1), kind(_OTHER_BASE))
+        found.append(g("Add", moved, g.cut(letters, offset)))
+    return found
+
+
+def hashes_in(
+    texts: pl.Series, field: Field, make: Callable[[Letters], Sequence[str]]
+) -> list[Uses]:
+    """For each value that `make` adds to a graph, the row and the hash of all that it finds."""
+    graph = Graph([field])
+    values = make(Letters(graph, field))
+    session = Session(graph.serialize({str(at): value for at, value in enumerate(values)}))
+    encoded = Inputs([field]).encode(texts.to_frame(field.name))
+
+    def run(rows: NDArray[np.intp]) -> list[Uses]:
+        blocks = (block.T for block in session(encoded[rows]).values())
+        return [(rows.astype(np.int32).repeat((b != 0).sum(1)), b[b != 0]) for b in blocks]
+
+    by_value = zip(*map_in_order(run, encoded.batches()), strict=True)
+    joined = (map(np.concatenate, zip(*parts, strict=True)) for parts in by_value)
+    return [(rows, hashes) for rows, hashes in joined]
+
+
+def words_in(texts: pl.Series, field: Field) -> Uses:
+    """The row and the hash of every word."""
+    return hashes_in(texts, field, lambda letters: [letters.words()])[0]
+
+
+def word_hashes(spellings: pl.Series) -> Hashes:
+    """The hash of each value that is exactly one word, and 0 for the rest."""
+    rows, found = words_in(spellings, Field("text", "letters", 100))
+    hashes = np.zeros(len(spellings), np.int32)
+    hashes[rows] = found
+    hashes[np.bincount(rows, minlength=len(spellings)) != 1] = 0
+    return hashes
+
+
+def is_telling(words: Hashes) -> NDArray[np.bool_]:
+    """Which words are more than a punctuation mark, which texts in any language have."""
+    telling = np.ones(len(words), bool)
+    # The hash of a word of one letter is its code point.
+    for at in np.flatnonzero((words > 0) & (words < _LAST_LISTED)):
+        telling[at] = not unicodedata.category(chr(words[at])).startswith(("P", "Sm", "Sk"))
+    return telling
+
+
+@cache
+def _tables() -> tuple[NDArray[np.int32], NDArray[np.int8]]:
+    """For each code point, what to add to fold it, and whether it joins others to a word."""
+    changes, joins = np.zeros(_LAST_LISTED + 1, np.int32), np.zeros(_LAST_LISTED + 1, np.int8)
+    for code in range(_LAST_LISTED):
+        letter = chr(code)
+        category = unicodedata.category(letter)
+        if category[0] == "Z" or category in ("Cc", "Cf"):
+            changes[code] = -code
+        elif category[0] in "LMN":
+            changes[code] = ord(letter.lower().replace("ς", "σ")[0]) - code
+            joins[code] = not unicodedata.name(letter, "").startswith(_UNSPACED)
+    return changes, joins
+
+
+def _powers(base: int, count: int) -> NDArray[Any]:
+    return np.full(count, base, np.uint32).cumprod(dtype=np.uint32).view(np.int32)
