@@ -1,5 +1,7 @@
 """Each family on the sets of Kim (2014), with columns as features, and taught by another."""
 
+import benchmarks.one_core  # noqa: F401  # isort: skip
+
 from pathlib import Path
 
 import polars as pl

@@ -1,5 +1,6 @@
 """Time and memory of one call, of a cold start, of training, and from file to file."""
 
+import gzip
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import polars as pl
 import sitekind
 from benchmarks.report import data_folder, show, timed
 from benchmarks.sets import text_set
+from recipes.pages.rows import saved_pages
 
 SITEKIND = str(Path(sys.executable).with_name("sitekind"))
 COMMAND = [SITEKIND, "names", "--quiet"]
@@ -127,7 +129,33 @@ def show_texts(data: Path, folder: Path) -> None:
     )
 
 
+def show_pages(data: Path, folder: Path) -> None:
+    """The homepages of 2023, five times over. Memory is that of the largest process."""
+    saved, archive = folder / "saved", folder / "crawl.warc.gz"
+    saved.mkdir()
+    pages = list(saved_pages(data, "homepages-2023"))
+    with archive.open("wb") as file:
+        for name, html in pages:
+            (saved / name).write_bytes(html)
+            response = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + html
+            headers = f"WARC-Type: response\r\nWARC-Target-URI: http://{name[:-5]}/\r\n"
+            headers += f"Content-Length: {len(response)}\r\n"
+            file.write(
+                gzip.compress(f"WARC/1.1\r\n{headers}\r\n".encode() + response + b"\r\n\r\n", 1)
+            )
+    runs = {
+        "one file": [saved / pages[0][0]],
+        f"{5 * len(pages):,} files": [saved] * 5,
+        "the same in WARC": [archive] * 5,
+    }
+    rows = []
+    for title, paths in runs.items():
+        wall, *rest = measured(SITEKIND, "pages", *paths, "-qo", folder / "out.csv")
+        rows.append((title, f"{wall:.1f}", *rest))
+    show(["`sitekind pages`", "seconds", "cores busy", "peak MB"], rows)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (show_texts, show_names):
+        for part in (show_pages, show_texts, show_names):
             part(data_folder(__doc__), Path(scratch))

@@ -14,7 +14,8 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_python_examples_hold(code):
+def test_python_examples_hold(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert "assert" in code
     exec(code, {})
 

@@ -1,34 +1,25 @@
 """The recipe, stage by stage. Each is kept on disk, so a stopped run goes on where it was."""
 
 import logging
-from collections.abc import Callable
-from pathlib import Path
-from typing import BinaryIO, TypeVar
 
 import polars as pl
 import torch
 from torch import Tensor, nn
 
+from recipes.kept import Kept
 from recipes.names import labels, lessons, rows, terms, words
 from recipes.names.readers import MAX_NAME_BYTES, NgramReader, WordReader
 from recipes.names.teacher import Teacher, common_values
 from sitekind import Model
-from sitekind.atomic import replacing
 from sitekind.model.spec import Field
 from sitekind.training.families.wordgram import train_wordgram
 
 REAL_NAME_REPEATS = 3
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-class Stages:
-    def __init__(self, data: Path, work: Path) -> None:
-        self._data = data
-        self._work = work
-        work.mkdir(parents=True, exist_ok=True)
-
+class Stages(Kept):
     def sites(self) -> pl.DataFrame:
         return self._table("sites", lambda: rows.sites(self._data))
 
@@ -106,17 +97,3 @@ class Stages:
 
         teacher.load_state_dict(self._tensors(name, make))
         return teacher.eval()
-
-    def _table(self, name: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-        return pl.read_parquet(self._kept(f"{name}.parquet", lambda to: make().write_parquet(to)))
-
-    def _tensors(self, name: str, make: Callable[[], T]) -> T:
-        return torch.load(self._kept(f"{name}.pt", lambda to: torch.save(make(), to)))
-
-    def _kept(self, name: str, write: Callable[[BinaryIO], None]) -> Path:
-        path = self._work / name
-        if not path.exists():
-            log.info("making %s", name)
-            with replacing(path) as file:
-                write(file)
-        return path

@@ -1,7 +1,6 @@
 """A dictionary that cuts names into words, and what pretrained encoders know of each word."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,10 @@ import torch
 import wordfreq
 from anyascii import anyascii
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
-from transformers import AutoModel, AutoTokenizer
 
 from recipes.names.rows import UMLAUTS, in_ascii
+from sitekind.training.pretrained import Encoder
+from sitekind.training.vectors import encode_words
 
 # Each language's share of the dictionary, roughly its share of the listings.
 LANGUAGES = {
@@ -96,27 +96,18 @@ def _general_words(phrases: pl.Series) -> pl.DataFrame:
 
 
 def word_vectors(dictionary: pl.DataFrame) -> torch.Tensor:
-    """Both encoders' embeddings of each word, reduced to their main components and joined."""
-    spellings = dictionary["spelling"].to_list()
-    parts = []
-    for encoder in (ENGLISH_ENCODER, MULTILINGUAL_ENCODER):
-        vectors = torch.nn.functional.normalize(_embed(encoder, spellings))
-        vectors -= vectors.mean(0)
-        variances, axes = torch.linalg.eigh(vectors.T @ vectors)
-        # Half-way whitening: the strongest axes describe spelling more than meaning.
-        reduced = vectors @ axes[:, -VECTOR_WIDTH:] / variances[-VECTOR_WIDTH:] ** 0.25
-        parts.append(reduced / reduced.std())
-    return torch.cat(parts, 1).bfloat16()
+    """Both encoders' embeddings of each word, joined."""
+    encoders = (ENGLISH_ENCODER, MULTILINGUAL_ENCODER)
+    return torch.cat(
+        [reduced_vectors(each, dictionary["spelling"], VECTOR_WIDTH) for each in encoders], 1
+    )
 
 
-@torch.inference_mode()
-def _embed(encoder: str, texts: Sequence[str]) -> torch.Tensor:
-    model = AutoModel.from_pretrained(encoder, dtype=torch.bfloat16).eval()
-    tokens = AutoTokenizer.from_pretrained(encoder)(list(texts))["input_ids"]
-    lengths = torch.tensor([len(each) for each in tokens])
-    vectors = torch.empty(len(texts), model.config.hidden_size)
-    for length in lengths.unique():
-        for rows in (lengths == length).nonzero()[:, 0].split(256):
-            states = model(torch.tensor([tokens[row] for row in rows])).last_hidden_state
-            vectors[rows] = states.float().mean(1)
-    return vectors
+def reduced_vectors(encoder: str, words: pl.Series, width: int) -> torch.Tensor:
+    """The main components of an encoder's embeddings."""
+    vectors = encode_words(Encoder(encoder), words)
+    vectors -= vectors.mean(0)
+    variances, axes = torch.linalg.eigh(vectors.T @ vectors)
+    # Half-way whitening: the strongest axes describe spelling more than meaning.
+    reduced = vectors @ axes[:, -width:] / variances[-width:] ** 0.25
+    return (reduced / reduced.std()).bfloat16()

@@ -8,6 +8,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from recipes.kept import Kept
 from recipes.splitter import graph, network, phrases
 from recipes.splitter.dictionary import MAX_WORD, build_dictionary
 from sitekind.domains.words import NAME
@@ -22,10 +23,14 @@ _GOLD_REPEATS = 12
 _MAX_LETTERS = 32
 
 
-def train_splitter(data: Path) -> bytes:
-    """words.onnx."""
-    firms = phrases.firm_names(data)
-    return fit(build_dictionary(data, firms), lessons(data, firms))
+class Stages(Kept):
+    def splitter(self) -> bytes:
+        """words.onnx."""
+        firms = phrases.firm_names(self._data)
+        return fit(
+            self._table("dictionary", lambda: build_dictionary(self._data, firms)),
+            self._table("lessons", lambda: lessons(self._data, firms)),
+        )
 
 
 def lessons(data: Path, firms: pl.Series) -> pl.DataFrame:
@@ -52,7 +57,7 @@ def lessons(data: Path, firms: pl.Series) -> pl.DataFrame:
     )
 
 
-def fit(dictionary: pl.DataFrame, table: pl.DataFrame, epochs: int = 1) -> bytes:
+def fit(dictionary: pl.DataFrame, table: pl.DataFrame) -> bytes:
     torch.manual_seed(0)
     g = Graph([NAME])
     inputs = graph.spans(g, dictionary["word"])
@@ -73,7 +78,7 @@ def fit(dictionary: pl.DataFrame, table: pl.DataFrame, epochs: int = 1) -> bytes
         scores = scorer(*features(rows), *(each[rows] for each in origins))
         return network.loss(scores, torch.from_numpy(lengths[rows.numpy()]).T)
 
-    batches = shuffled_batches(torch.tensor(names.lengths), 256, epochs)
+    batches = shuffled_batches(torch.tensor(names.lengths), 256)
     descend(scorer, loss_of, batches, learning_rate=6e-3, weight_decay=0.05)
     scorer.store()
     [scores] = export_into(g, scorer, inputs, features(torch.arange(3)))

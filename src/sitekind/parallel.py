@@ -1,8 +1,8 @@
-"""Using every core. ONNX Runtime and Polars release the GIL, so threads are enough."""
+"""Using every core. ONNX Runtime and Polars release the GIL, so threads mostly do."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import polars as pl
@@ -12,10 +12,14 @@ Result = TypeVar("Result")
 Rows = TypeVar("Rows", pl.Series, pl.DataFrame)
 
 
-def map_in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+def map_in_order(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    pool_of: Callable[[int], Executor] = ThreadPoolExecutor,
+) -> Iterator[Result]:
     """Like `map`, on every core, taking jobs only a little ahead of the results."""
     workers = pl.thread_pool_size()  # which follows CPU affinity, quotas and POLARS_MAX_THREADS
-    with ThreadPoolExecutor(workers) as pool:
+    with pool_of(workers) as pool:
         running: deque[Future[Result]] = deque()
         for job in jobs:
             running.append(pool.submit(work, job))

@@ -8,7 +8,7 @@ NAMES = {
     "cheesecakefactory": "cheesecake factory",
     "Jane <jane@law.harvard.edu>": "law harvard",
     "24hourfitness-club2000.co.uk": "24 hour fitness club 2000",
-    "urlaubmithund.de": "urlaub mit hund",
+    "ferienwohnungambodensee.de": "ferienwohnung am bodensee",
     "květinářstvípraha.cz": "kvetinarstvi praha",
     "lacneubytovanie.sk": "lacne ubytovanie",
     " Bücher ": "bucher",

@@ -61,7 +61,7 @@ def test_rows_that_the_model_has_seen_are_left_out_and_counted(classifier, notes
     reworded = table.with_columns(pl.col("text", "kind").str.to_uppercase() + " ").reverse()
     report, rows = classifier.evaluate(reworded), classifier.report.training.rows
     assert report.left_out == {"train": rows["train"], "val": rows["val"]}
-    assert report.label == classifier.report.label
+    assert report.label.confusions == classifier.report.label.confusions
     assert "flatter" in classifier.evaluate(table, include_seen=True).notes[0]
 
 

@@ -53,7 +53,15 @@ def test_a_table_that_lacks_the_titles_still_shows_its_own(tmp_path):
 
 
 def test_every_line_of_a_list_is_a_text(tmp_path):
-    lines = ["Well, good", "# 1 again, really", '"Great" film', '"open', "text", 'shut"']
+    lines = [
+        "Well, good",
+        "# 1 again, really",
+        '"Great" film',
+        '"open',
+        "text",
+        'shut"',
+        "a, text, too",
+    ]
     assert read(tmp_path / "t", "\n\n".join(lines), "text")["input"].to_list() == lines
 
 

@@ -83,6 +83,13 @@ def test_the_errors_about_labels_each_have_a_way_out(notes):
     assert model.report.left_out == {"no_label": 2, "rare": 1}
 
 
+def test_an_accent_is_one_label_however_it_is_encoded(notes):
+    table = with_kinds(
+        notes(200).with_columns(pl.col("kind").replace("food", "café")), "cafe\u0301"
+    )
+    assert train(table).labels == ["café", "cars", "pets"]
+
+
 def test_a_long_tail_of_classes_trains_with_a_note():
     rows = [{"text": f"item{n} copy {m}", "kind": f"c{n}"} for n in range(30) for m in range(9)]
     model = train([*rows, {"text": "odd one", "kind": "lone"}])
@@ -172,3 +179,11 @@ def test_a_student_is_not_scored_on_what_its_teacher_learned_from(notes):
 def test_a_teacher_of_other_labels_is_refused(notes, classifier):
     with pytest.raises(InputError, match='teacher does not know "FOODS"'):
         train(notes(200).with_columns(pl.col("kind").replace("food", "FOODS")), teacher=classifier)
+
+
+@pytest.mark.parametrize("family", ["ngram", "forest", "cnn"])
+def test_columns_that_say_nothing_do_no_harm(notes, family):
+    table = notes(400).with_columns(title=None, mark=pl.lit("!"), size=None, same=1, unique="both")
+    epochs = {"epochs": 12, "filters": 16} if family == "cnn" else {}
+    columns = {"text": ["text", "title", "mark"], "feature": ["size", "same", "unique"]}
+    assert train(table, model=family, **columns, **epochs).report.label.accuracy > 0.9

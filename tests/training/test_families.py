@@ -141,6 +141,12 @@ def test_ngram_reads_word_order_and_parts_of_words(notes):
     ]
 
 
+def test_typeset_punctuation_is_plain_punctuation(notes):
+    table = notes(300).with_columns(pl.col("text").str.replace("kitten", 'it\'s "so" - so'))
+    model = sitekind.train(table, text="text", label="kind", model="ngram", quiet=True)
+    assert model.predict_one("it’s “so” – so") == model.predict_one('it\'s "so" - so')
+
+
 def test_ngram_tells_many_classes_apart():
     rows = [{"text": f"item{n} copy {m}", "label": f"c{n}"} for n in range(150) for m in range(8)]
     model = sitekind.train(rows, text="text", label="label", quiet=True)

@@ -11,6 +11,7 @@ from sitekind.errors import SitekindError, printable
 
 _MODULES = {
     "names": "names",
+    "pages": "pages",
     "split": "names",
     "train": "train",
     "tune": "train",

@@ -10,7 +10,7 @@ import click
 import polars as pl
 from click import option
 
-from sitekind.cli.options import destination, rows_in_and_out, source_of
+from sitekind.cli.options import destination, rows_in_and_out, site_options, source_of
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.columns import as_column
 from sitekind.domains.parse import parse_name
@@ -28,12 +28,7 @@ from sitekind.tables.write import Format
 @rows_in_and_out
 @option("--zone", is_flag=True, help="Read the names that a DNS zone file delegates.")
 @option("--origin", metavar="NAME", help="The zone's name, if its file has no $ORIGIN.")
-@option("--min-confidence", type=float, metavar="P", help="No topic below this; 0 always guesses.")
-@option("--codes", is_flag=True, help="Add IAB Content 3.1 and NAICS codes.")
-@option("--overrides", type=Path, metavar="FILE", help="Your own answers: domain and topic.")
-@option(
-    "--model", type=Path, metavar="DIR", help="A model folder to use instead of the shipped one."
-)
+@site_options
 def names(
     min_confidence: float | None,
     codes: bool,

@@ -30,10 +30,7 @@ reading = _all(
     option("--sheet", metavar="NAME", help="The xlsx sheet, if several fit."),
     option("--encoding", metavar="NAME", help="The file's encoding, instead of detecting it."),
 )
-rows_in_and_out = _all(
-    option("-i", "--input", "file", metavar="FILE", help="A list or a table; - for stdin."),
-    option("--column", metavar="COL", help="The column to read, if that is not plain."),
-    reading,
+writing = _all(
     option(
         "-o", "--output", type=Path, metavar="FILE", help="A csv, tsv, jsonl, parquet or xlsx file."
     ),
@@ -41,6 +38,25 @@ rows_in_and_out = _all(
         "--format", "form", type=click.Choice(Format, case_sensitive=False), help="Of the output."
     ),
     option("-q", "--quiet", is_flag=True, help="Show no progress or summary."),
+)
+site_options = _all(
+    option(
+        "--min-confidence", type=float, metavar="P", help="No topic below this; 0 always guesses."
+    ),
+    option("--codes", is_flag=True, help="Add IAB Content 3.1 and NAICS codes."),
+    option("--overrides", type=Path, metavar="FILE", help="Your own answers: domain and topic."),
+    option(
+        "--model",
+        type=Path,
+        metavar="DIR",
+        help="A model folder to use instead of the shipped one.",
+    ),
+)
+rows_in_and_out = _all(
+    option("-i", "--input", "file", metavar="FILE", help="A list or a table; - for stdin."),
+    option("--column", metavar="COL", help="The column to read, if that is not plain."),
+    reading,
+    writing,
 )
 
 

@@ -25,14 +25,18 @@ def write_rows(
 
 
 class Tally:
-    """Counts the rows of a run by the column of answers, if any, and by the column of faults."""
+    """Counts the rows of a run by its column of answers, of faults, and `also` one more."""
 
-    def __init__(self, answer: str | None, fault: Literal["error", "outlier"]) -> None:
-        self._answer, self._fault = answer, fault
+    def __init__(
+        self, answer: str | None, fault: Literal["error", "outlier"], also: str | None = None
+    ) -> None:
+        self._answer, self._fault, self._also = answer, fault, also
         self._start = time.monotonic()
         self._rows = 0
         self._answers: Counter[str] = Counter()
         self._faults: Counter[str | bool] = Counter()
+        self._others: Counter[str] = Counter()
+        self._unsure = 0
 
     def follow(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Pass batches on. A terminal sees one line that changes, and a log a line now and then."""
@@ -42,12 +46,7 @@ class Tally:
         try:
             for batch in batches:
                 self._rows += len(batch)
-                if self._answer:
-                    self._answers.update(
-                        dict(batch[self._answer].drop_nulls().value_counts().rows())
-                    )
-                counts = batch[self._fault].value_counts().rows()
-                self._faults.update({fault: count for fault, count in counts if fault})
+                self._count(batch)
                 yield batch
                 if (now := time.monotonic()) - shown >= pause:
                     shown = now
@@ -57,9 +56,22 @@ class Tally:
             if live and shown != self._start:
                 print("\x1b[K", end="", file=sys.stderr)
 
+    def _count(self, batch: pl.DataFrame) -> None:
+        faults = batch[self._fault]
+        self._faults.update(
+            {fault: count for fault, count in faults.value_counts().rows() if fault}
+        )
+        if self._answer:
+            self._answers.update(dict(batch[self._answer].drop_nulls().value_counts().rows()))
+            is_sound = faults.is_null() if self._fault == "error" else ~faults
+            self._unsure += int((batch[self._answer].is_null() & is_sound).sum())
+        if self._also:
+            values = f"{self._also}: " + batch[self._also].drop_nulls()
+            self._others.update(dict(values.value_counts().rows()))
+
     def summary(self) -> str:
         answered, failed = self._answers.total(), self._faults.total()
-        shares = f"{answered:,} with a {self._answer}, {self._rows - answered - failed:,} unsure, "
+        shares = f"{answered:,} with a {self._answer}, {self._unsure:,} unsure, "
         lines = [
             f"{self._rows:,} rows in {time.monotonic() - self._start:.1f} s: "
             f"{shares if self._answer else ''}{failed:,} {self._fault}s"
@@ -67,7 +79,7 @@ class Tally:
         errors = {
             f"error: {code}": count for code, count in self._faults.items() if code is not True
         }
-        for counts in (self._answers, errors):
+        for counts in (self._others, self._answers, errors):
             for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[
                 :_LINES
             ]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitekind.model.inputs import Arrays
+from sitekind.model.inputs import Arrays, Rows
 from sitekind.model.spec import FAMILIAR, Spec
 
 
@@ -23,6 +23,13 @@ def most_probable(probabilities: NDArray[Any], count: int) -> NDArray[np.bool_]:
     for _ in range(min(count, left.shape[1])):
         left[np.arange(len(left)), left.argmax(1)] = -1
     return np.asarray(left < 0)
+
+
+def ranked(probabilities: NDArray[Any], chosen: NDArray[np.bool_]) -> tuple[Rows, Rows]:
+    """The row and the place of each chosen label, and within a row the most probable first."""
+    rows, places = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
+    order = np.lexsort((-probabilities[rows, places], rows))
+    return rows[order], places[order]
 
 
 class Decider:

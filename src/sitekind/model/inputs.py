@@ -104,6 +104,8 @@ class Inputs:
                 return np.array([self._places[field.name].get(value, 0)], np.int64)
             case "number":
                 return np.array([math.nan if value is None else value], np.float32)
+            case "vector":
+                return np.array([[0] * len(field.values) if value is None else value], np.float32)
             case "text":
                 text = (value or "").encode()[: field.max_length] or b"\0"
                 return np.frombuffer(text, np.uint8)[None]
@@ -120,6 +122,8 @@ class Inputs:
             return (places.cast(pl.Int64) + 1).fill_null(0).to_numpy()
         if field.kind == "number":
             return column.cast(pl.Float32).fill_null(math.nan).to_numpy()
+        if field.kind == "vector":
+            return np.asarray(np.nan_to_num(column.to_numpy()), np.float32)
         column, limit = column.fill_null(""), field.max_length
         if field.kind == "text":
             joined = np.frombuffer(column.str.join("").cast(pl.Binary).item(), np.uint8)

@@ -18,22 +18,27 @@ from sitekind.model.spec import Spec
 class Model:
     """A trained graph of any family, with its fields and heads. Threads may share one."""
 
-    def __init__(self, spec: Spec, files: Mapping[str, bytes]) -> None:
+    def __init__(self, spec: Spec, files: Mapping[str, bytes], graph: Path | None = None) -> None:
         self.spec = spec
         self.files = files
         self.decider = Decider(spec)
-        self._session = Session(files[GRAPH_FILE])
+        self._session = Session(graph or files[GRAPH_FILE])
         self._inputs = Inputs(spec.fields, files.get(TOKENIZER_FILE))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.spec, self.files)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> "Model":
-        """Open a model folder. It holds only data, so nothing in it is run as code."""
+    def load(cls, folder: str | os.PathLike[str], keep_graph: bool = True) -> "Model":
+        """Open a model folder. It holds only data, so nothing in it is run as code.
+
+        Without `keep_graph` it takes half the memory, and cannot be saved.
+        """
         spec, files = read_folder(Path(folder))
+        if not keep_graph:
+            files.pop(GRAPH_FILE, None)
         try:
-            model = cls(spec, files)
+            model = cls(spec, files, None if keep_graph else Path(folder, GRAPH_FILE))
             model._check()
         except Exception as error:  # ONNX Runtime's errors have no base of their own
             raise ModelError(f"{folder} is damaged: its files do not agree ({error!r}).") from error

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 FAMILIAR = "familiar"
 """The graph's output that is false for a row in which the model knows nothing."""
 
-FieldKind = Literal["text", "letters", "tokens", "category", "number"]
+FieldKind = Literal["text", "letters", "tokens", "category", "number", "vector"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Field:
     A `text` goes in as rows of UTF-8 bytes, `letters` as code points in NFKC form, and `tokens` as
     the ids that the folder's tokenizer gives, each cut at `max_length`. A `category` goes in as
     its place among `values`, counting from 1, or as 0 if it is not there. A missing `number`
-    is NaN.
+    is NaN. A `vector` has a number for each of `values`, and is all zeros if missing.
     """
 
     name: str
@@ -35,7 +35,7 @@ class Field:
 
     @property
     def is_text(self) -> bool:
-        return self.kind not in ("category", "number")
+        return self.kind in ("text", "letters", "tokens")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from sitekind.columns import as_column, as_text
 from sitekind.domains.columns import parse_names
@@ -15,7 +17,7 @@ from sitekind.domains.parse import NameProblem, parse_name
 from sitekind.errors import InputError, ModelError
 from sitekind.model.runtime import Model
 from sitekind.names.overrides import Overrides, OverrideSource
-from sitekind.names.taxonomy import entries
+from sitekind.names.taxonomy import codes_of, entries
 from sitekind.parallel import map_slices
 from sitekind.tables.read import BATCH_ROWS
 
@@ -48,8 +50,8 @@ _COLUMNS = [each.name for each in fields(NameResult) if each.name not in _CODES]
 
 
 @dataclass(frozen=True, kw_only=True)
-class NameClassifier:
-    """A model and the options to use it with. Make one to reuse it, from any thread."""
+class SiteOptions:
+    """Those that classifying names and classifying pages have alike."""
 
     min_confidence: float | None = None
     """`topic` is None below this. By default it is where 89% of the answers on val are right."""
@@ -59,6 +61,11 @@ class NameClassifier:
     """Your own answers: a file with the columns domain and topic, or a mapping."""
     model: str | os.PathLike[str] | None = None
     """A model folder to use instead of the shipped one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NameClassifier(SiteOptions):
+    """A model and the options to use it with. Make one to reuse it, from any thread."""
 
     _model: Model = field(init=False, repr=False, compare=False)
     _overrides: Overrides | None = field(init=False, repr=False, compare=False)
@@ -82,9 +89,14 @@ class NameClassifier:
             answer = {_RENAMED.get(key, key): value for key, value in row.items()}
             answer["evidence"] = "name"
         answer = answer | {"risks": tuple(answer["risks"])}
-        if self.codes and (entry := entries().get(answer["subtopic"] or answer["topic"])):
-            answer |= {code: getattr(entry, code) for code in _CODES}
+        if self.codes:
+            answer |= codes_of(answer["subtopic"] or answer["topic"])
         return NameResult(given, domain, **answer)
+
+    def topic_probabilities(self, name: str | None) -> NDArray[np.float32] | None:
+        """Those of every topic for one name, in alphabetical order. None if it is not a name."""
+        parsed = parse_name(name)
+        return None if parsed.error else self._model.predict_proba_one(parsed._asdict())["topic"][0]
 
     def classify_names(self, names: Iterable[Any]) -> pl.DataFrame:
         """Classify a list, or a NumPy, Arrow, pandas or Polars column: a row for each, in order."""
@@ -114,7 +126,7 @@ class NameClassifier:
 
 
 def _load(folder: str | os.PathLike[str]) -> Model:
-    model = Model.load(folder)
+    model = Model.load(folder, keep_graph=False)
     shape = [each.name for each in model.spec.fields] + [each.name for each in model.spec.heads]
     if shape != ["name", "suffix", "topic", "subtopic", "risks"]:
         raise ModelError(f"{folder} is not a name model: its fields and heads are {shape}.")

@@ -24,3 +24,12 @@ def entries() -> dict[str, Entry]:
         subtopic or topic: Entry(topic, subtopic or None, iab, naics or None)
         for topic, subtopic, iab, naics in rows
     }
+
+
+def codes_of(label: str | None) -> dict[str, str | None]:
+    """The `iab` and `naics` codes of a topic or subtopic, if there is one."""
+    return (
+        {"iab": entries()[label].iab, "naics": entries()[label].naics}
+        if label in entries() and label
+        else {}
+    )

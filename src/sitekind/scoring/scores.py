@@ -102,15 +102,10 @@ def score_labels(rows: pl.DataFrame, label_count: int, floor: float) -> LabelSco
     """From the answers, with each row's `truth` and its `top_labels`."""
     truth = pl.col("truth")
     rows = rows.with_columns(right=truth.eq_missing(pl.col("best_guess")))
-    cells = (
-        rows.group_by("truth", "best_guess")
-        .len()
-        .sort("len", "truth", "best_guess", descending=[True, False, False])
-    )
+    cells = _cells(rows)
     known = rows.drop_nulls("confidence")
     classes = _classes(rows["truth"], rows["best_guess"], rows.filter("right")["truth"])
     figures = rows.select(
-        accuracy=pl.col("right").mean(),
         commonest_share=truth.unique_counts().max() / pl.len(),
         answered=pl.col("label").is_not_null().mean(),
         precision=(pl.col("label") == truth).mean(),
@@ -119,11 +114,13 @@ def score_labels(rows: pl.DataFrame, label_count: int, floor: float) -> LabelSco
         list_length=pl.col("labels").list.len().mean(),
     )
     confidence, right = known["confidence"].to_numpy(), known["right"].to_numpy()
+    accuracy, macro_f1 = score_guesses(rows["truth"], rows["best_guess"])
     return LabelScores(
         rows=len(rows),
-        accuracy_interval=metrics.share_interval(int(right.sum()), len(rows)),
-        macro_f1=_macro_f1(classes),
-        macro_f1_interval=_macro_f1_interval(cells, _macro_f1(classes)),
+        accuracy=accuracy[0],
+        accuracy_interval=accuracy[1],
+        macro_f1=macro_f1[0],
+        macro_f1_interval=macro_f1[1],
         top_k={
             k: rows.select(pl.col("top_labels").list.head(k).list.contains(truth).mean()).item()
             for k in (2, 3, TOP)
@@ -137,6 +134,17 @@ def score_labels(rows: pl.DataFrame, label_count: int, floor: float) -> LabelSco
         coverage=_coverage(known, len(rows)),
         **figures.row(0, named=True),
     )
+
+
+def score_guesses(truth: pl.Series, guesses: pl.Series) -> list[tuple[float, Interval]]:
+    """The accuracy and the macro-F1 of any model's guesses, each with its interval."""
+    right = truth.eq_missing(guesses)
+    macro_f1 = _macro_f1(_classes(truth, guesses, truth.filter(right)))
+    cells = _cells(pl.DataFrame({"truth": truth, "best_guess": guesses}))
+    return [
+        (int(right.sum()) / len(right), metrics.share_interval(int(right.sum()), len(right))),
+        (macro_f1, _macro_f1_interval(cells, macro_f1)),
+    ]
 
 
 def score_tags(rows: pl.DataFrame, beta: float) -> TagScores:
@@ -168,6 +176,11 @@ def score_tags(rows: pl.DataFrame, beta: float) -> TagScores:
         classes=classes,
         **ranked.row(0, named=True),
     )
+
+
+def _cells(rows: pl.DataFrame) -> pl.DataFrame:
+    counted = rows.group_by("truth", "best_guess").len()
+    return counted.sort("len", "truth", "best_guess", descending=[True, False, False])
 
 
 def _classes(*columns: pl.Series) -> list[ClassScores]:

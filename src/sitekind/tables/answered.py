@@ -10,21 +10,20 @@ from sitekind.parallel import map_in_order
 def answered(
     batches: Iterator[pl.DataFrame], answer: Callable[[pl.DataFrame], pl.DataFrame], given: str = ""
 ) -> Iterator[pl.DataFrame]:
-    """Each batch and its answers. An own column named like an answer's gets `input_` before it.
+    """Each batch and its answers, on every core. These repeat the column `given` as `input`."""
+    return map_in_order(
+        lambda batch: beside(batch.drop(given) if given == "input" else batch, answer(batch)),
+        batches,
+    )
 
-    `given` is the column that the answers repeat as `input`.
-    """
 
-    def beside(batch: pl.DataFrame) -> pl.DataFrame:
-        answers = answer(batch)
-        batch = batch.drop(given) if given == "input" else batch
-        renamed: dict[str, str] = {}
-        for name in batch.columns:
-            if name in answers:
-                free = f"input_{name}"
-                while free in batch or free in renamed.values():
-                    free = f"input_{free}"
-                renamed[name] = free
-        return pl.DataFrame([*batch.rename(renamed), *answers])
-
-    return map_in_order(beside, batches)
+def beside(own: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """An own column that is named like an answer's gets `input_` before it."""
+    renamed: dict[str, str] = {}
+    for name in own.columns:
+        if name in answers:
+            free = f"input_{name}"
+            while free in own or free in renamed.values():
+                free = f"input_{free}"
+            renamed[name] = free
+    return pl.DataFrame([*own.rename(renamed), *answers])

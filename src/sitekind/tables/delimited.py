@@ -1,4 +1,4 @@
-"""Plain lists, CSV and TSV."""
+"""CSV and TSV, and telling them from plain lists."""
 
 import csv
 import io
@@ -20,13 +20,13 @@ from sitekind.tables.layout import (
     used_width,
     without_empty_rows,
 )
+from sitekind.tables.lists import COMMENT, texts_in, unquoted, values_in
 from sitekind.tables.text import MAX_LINE_LENGTH
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
-_COMMENT = r"^\s*#(?:[ #]|$)"  # and not a spreadsheet's #N/A
 _LIST = "\0"  # as a separator, it leaves each line one cell
 
 
@@ -38,7 +38,7 @@ def delimited_batches(
     if isinstance(wanted, Wanted):
         separator = _find_separator(head, wanted)
     elif (separator := _titled_separator(head, wanted, label)) == _LIST:
-        return _texts(head, blocks, wanted)
+        return texts_in(head, blocks, wanted)
     rows, ends = _sample(head, separator)
     header = find_header(rows, wanted)
     titles = [] if header is None else rows[header]
@@ -51,7 +51,7 @@ def delimited_batches(
     skipped = 0 if header is None else ends[header]
     body = chain([head.split("\n", skipped)[-1]], blocks)
     if separator == _LIST:
-        return (_lines(block, names[0].strip('"')) for block in body)
+        return (values_in(block, names[0].strip('"')) for block in body)
     return _records(body, separator, names, label, skipped + 1)
 
 
@@ -59,7 +59,7 @@ def _sample(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows that hold something, and the line on which each ends."""
     lines: Iterator[str] = io.StringIO(head)
     if separator not in _SEPARATORS:
-        lines = ("\n" if re.match(_COMMENT, line) else line for line in lines)
+        lines = ("\n" if re.match(COMMENT, line) else line for line in lines)
     reader = _reader(lines, separator, strict=False)
     rows, ends = [], []
     with suppress(csv.Error):  # reading the table proper reports it, with its line
@@ -104,7 +104,10 @@ def _titled_separator(head: str, wanted: Named, label: str) -> str:
     is_table = (evenness == 1 and tight) or (
         evenness > 0.5 and label.lower().endswith((".csv", ".tsv"))
     )
-    return _LIST if wanted.or_list and not titles and not is_table else best
+    is_titled = titles and (
+        evenness >= 0.5 or any(map(wanted.fits, first_line.replace('"', "").split(best)))
+    )
+    return _LIST if wanted.or_list and not is_titled and not is_table else best
 
 
 def _shape(rows: list[list[str]]) -> tuple[float, int]:
@@ -112,32 +115,6 @@ def _shape(rows: list[list[str]]) -> tuple[float, int]:
     widths = sorted(len(row) for row in rows)
     usual = widths[len(widths) // 2] if rows else 1
     return widths.count(usual) / len(rows) if usual > 1 else 0, usual
-
-
-def _texts(head: str, blocks: Iterator[str], wanted: Named) -> Iterator[pl.DataFrame]:
-    """One text for each line that is not blank. Under a title, quoted ones may span lines."""
-    title, _, rest = head.lstrip().partition("\n")
-    titled = wanted.fits(title := title.strip().strip('"'))
-    quoted = r'"(?:[^"]|"")*' if titled else r'"(?:[^"\n]|"")*'
-    unfinished = ""
-    for block in chain([rest if titled else head], blocks, [""]):
-        text = pl.Series(title if titled else "input", [unfinished + block])
-        # A quoted text that the block cuts short waits for the next block.
-        cut_short = rf"^{quoted}\z|" if block and len(unfinished) < MAX_LINE_LENGTH else ""
-        lines = text.str.extract_all(rf'(?m)^{quoted}"$|{cut_short}^.*\S.*$').explode().drop_nulls()
-        unfinished = lines[-1] if len(lines) and lines[-1].endswith("\n") else ""
-        yield _unquoted(lines[:-1] if unfinished else lines).to_frame()
-
-
-def _unquoted(cells: pl.Series) -> pl.Series:
-    inner = cells.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
-    return inner.fill_null(cells)
-
-
-def _lines(block: str, name: str) -> pl.DataFrame:
-    lines = pl.Series(name, [block]).str.split("\n").explode()
-    lines = lines.filter(~lines.str.contains(rf'{_COMMENT}|^[\s",;]*$'))
-    return (lines.str.replace(r'^"(.*)"$', "$1") if '"' in block else lines).to_frame()
 
 
 def _records(
@@ -148,7 +125,7 @@ def _records(
     cell = rf'(?:"(?:[^"]|"")*"|(?:[^"{mark}\n ][^"{mark}\n]*)?)'
     regular = rf"^(?:{cell}(?:{mark}{cell}){{{len(names) - 1}}}\n)+$"
     # Most programs write TSV with no quoting, so a cell may begin with a quotation mark.
-    unquoted = rf"^(?:[^\t\n]*(?:\t[^\t\n]*){{{len(names) - 1}}}\n)+$"
+    plain = rf"^(?:[^\t\n]*(?:\t[^\t\n]*){{{len(names) - 1}}}\n)+$"
     quick = separator != " " and len(names) <= 200
     unfinished = ""
     for block in blocks:
@@ -156,11 +133,11 @@ def _records(
         # Polars is many times faster, but misreads stray quotes and rows of uneven length.
         if quick and pl.Series([text]).str.contains(regular).item():
             batch = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
-        elif quick and separator == "\t" and pl.Series([text]).str.contains(unquoted).item():
+        elif quick and separator == "\t" and pl.Series([text]).str.contains(plain).item():
             batch = pl.read_csv(
                 text.encode(), has_header=False, separator=separator, schema=schema, quote_char=None
             )
-            batch = pl.DataFrame([_unquoted(column.str.strip_chars_start(" ")) for column in batch])
+            batch = pl.DataFrame([unquoted(column.str.strip_chars_start(" ")) for column in batch])
         else:
             rows, unfinished = _irregular(text, separator, len(names), label, line)
             batch = pl.DataFrame(rows, schema, orient="row")
@@ -180,7 +157,7 @@ def _irregular(
     done = 0
     try:
         for row in reader:
-            if (len(row) != width or separator == " ") and re.match(_COMMENT, lines[done]):
+            if (len(row) != width or separator == " ") and re.match(COMMENT, lines[done]):
                 row.clear()
             if len(row) > width and used_width(row) > width:
                 raise InputError(

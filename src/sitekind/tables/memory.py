@@ -19,6 +19,14 @@ def is_table(given: Any) -> bool:
     return isinstance(given, Mapping | pl.LazyFrame) or hasattr(given, "columns")
 
 
+def by_column(given: Any) -> Any:
+    """A list of rows as a mapping of columns, and any other table as it is."""
+    if not isinstance(given, list | tuple):
+        return given
+    titles = dict.fromkeys(title for row in given for title in row)
+    return {title: [row.get(title) for row in given] for title in titles}
+
+
 def as_table(given: Any, named: Named) -> tuple[pl.DataFrame, str]:
     """The table, and what to call it in a message.
 
@@ -32,9 +40,7 @@ def as_table(given: Any, named: Named) -> tuple[pl.DataFrame, str]:
             return pl.concat(_narrowed(batch, named) for batch in batches), given.label
     if not is_table(given):
         raise InputError(f"Expected a table or its path, and got a {type(given).__name__}.")
-    if isinstance(given, list | tuple):
-        titles = dict.fromkeys(title for row in given for title in row)
-        given = {title: [row.get(title) for row in given] for title in titles}
+    given = by_column(given)
     try:
         if hasattr(given, "items"):
             columns = {str(title): values for title, values in given.items()}

@@ -62,7 +62,7 @@ def open_batches(source: Source, wanted: Wanted | Named) -> Iterator[Iterator[pl
 @contextmanager
 def open_text(path: str) -> Iterator[Iterator[str]]:
     """Blocks of whole lines of a UTF-8 file, gzipped or not."""
-    with _opened(Source(path)) as (stream, _):
+    with opened(Source(path)) as (stream, _):
         yield text_blocks(stream, path, "utf-8")
 
 
@@ -91,7 +91,7 @@ def _with_plain_titles(batch: pl.DataFrame) -> pl.DataFrame:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[tuple[io.BufferedReader, bool]]:
+def opened(source: Source) -> Iterator[tuple[io.BufferedReader, bool]]:
     """A source's bytes, unpacked, and whether they are the same as those at its path."""
     try:
         with (
@@ -110,7 +110,7 @@ def _opened(source: Source) -> Iterator[tuple[io.BufferedReader, bool]]:
 
 
 def _batches(source: Source, wanted: Wanted | Named) -> Generator[pl.DataFrame, None, None]:
-    with _opened(source) as (stream, is_on_disk), ExitStack() as stack:
+    with opened(source) as (stream, is_on_disk), ExitStack() as stack:
 
         def scratch() -> Path:
             return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sitekind-")))

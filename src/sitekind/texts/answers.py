@@ -1,14 +1,12 @@
 """What a classifier says of each row."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from sitekind.errors import InputError
-from sitekind.model.decisions import lists_by_row, most_probable, rounded
+from sitekind.model.decisions import lists_by_row, most_probable, ranked, rounded
 from sitekind.model.inputs import Arrays, Rows
 from sitekind.model.runtime import Model
 from sitekind.model.spec import FAMILIAR
@@ -107,7 +105,7 @@ class Answers:
             if options.top_tags:
                 chosen["tags"] = most_probable(outputs["tags"], options.top_tags)
         familiar = outputs[FAMILIAR][:, None]
-        return decided, {head: _ranked(outputs[head], chosen[head] & familiar) for head in chosen}
+        return decided, {head: ranked(outputs[head], chosen[head] & familiar) for head in chosen}
 
     def _probabilities(self, outputs: Arrays) -> pl.DataFrame:
         parts = [
@@ -120,9 +118,3 @@ class Answers:
             for head, labels in self._labels.items()
         ]
         return pl.DataFrame([column for part in parts for column in part])
-
-
-def _ranked(probabilities: NDArray[Any], chosen: NDArray[np.bool_]) -> tuple[Rows, Rows]:
-    rows, places = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
-    order = np.lexsort((-probabilities[rows, places], rows))
-    return rows[order], places[order]

@@ -36,7 +36,8 @@ def as_labels(column: pl.Series) -> pl.Series:
     """Each row's one label, which may stand alone in a list."""
     if has_several(column):
         raise InputError(f"The column {column.name} has several labels in a row, as only tags may.")
-    return as_lists(column).list.first() if _is_listed(column) else as_cells(column)
+    labels = as_lists(column).list.first() if _is_listed(column) else as_cells(column)
+    return labels.str.normalize("NFC")
 
 
 def as_lists(column: pl.Series, separator: str | None = None) -> pl.Series:
@@ -50,7 +51,7 @@ def as_lists(column: pl.Series, separator: str | None = None) -> pl.Series:
         else:
             marks = (mark for mark in "|;," if cells.str.contains(mark, literal=True).any())
             column = cells.str.split(separator or next(marks, "|"))
-    tag = pl.element().str.strip_chars()
+    tag = pl.element().str.strip_chars().str.normalize("NFC")
     tags = column.cast(pl.List(pl.String)).list.eval(tag.filter(tag != ""))
     return tags.list.unique(maintain_order=True).fill_null([])
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from sitekind.errors import InputError
+from sitekind.texts.labels import as_cells
 
 _MISSING = r"(?i)^(?:|[-?.]|#?n/?a|nan|null|none|\\N)$"
 _DECORATION = r"[\s'’%\p{Sc}]"
@@ -42,7 +43,8 @@ def as_numbers(column: pl.Series) -> pl.Series:
 
 
 def _cells(column: pl.Series) -> pl.Series:
-    cells = column.cast(pl.String).str.replace_all(_DECORATION, "").str.replace("−", "-")
+    cells = as_cells(column).str.normalize("NFKC")
+    cells = cells.str.replace_all(_DECORATION, "").str.replace("−", "-")
     return cells.set(cells.str.contains(_MISSING).fill_null(False), None)
 
 

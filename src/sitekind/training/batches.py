@@ -7,8 +7,6 @@ from torch import Tensor
 UNKNOWN = -100
 """The index of a missing label. PyTorch's losses skip it."""
 
-_POOL_BATCHES = 8  # more would pad less, and make the rows of a batch more alike
-
 
 class Sequences:
     """A column of integer lists, held flat."""
@@ -39,13 +37,16 @@ def shuffled_batches(lengths: Tensor, size: int, epochs: int = 1) -> list[Tensor
     return batches
 
 
-def mixed_batches(lengths: Tensor, size: int, epochs: int) -> list[Tensor]:
-    """Row numbers in full random batches, each of rows of a similar length."""
+def mixed_batches(lengths: Tensor, size: int, epochs: int, pool: int = 8) -> list[Tensor]:
+    """Row numbers in full random batches, sorted by length within each `pool` of batches.
+
+    A larger pool pads less, and makes the rows of a batch more alike.
+    """
     batches = []
     for _ in range(epochs):
-        pools = torch.randperm(len(lengths)).split(size * _POOL_BATCHES)
-        ordered = (pool[lengths[pool].argsort(stable=True)] for pool in pools)
-        epoch = [batch for pool in ordered for batch in pool.split(size)]
+        pools = torch.randperm(len(lengths)).split(size * pool)
+        ordered = (rows[lengths[rows].argsort(stable=True)] for rows in pools)
+        epoch = [batch for rows in ordered for batch in rows.split(size)]
         batches += [epoch[at] for at in torch.randperm(len(epoch))]
     return batches
 

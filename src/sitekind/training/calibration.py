@@ -1,6 +1,6 @@
 """Making probabilities honest, and choosing when to answer. Both are done on val."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from onnx import TensorProto
 from scipy.optimize import minimize_scalar
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from sitekind import metrics
 from sitekind.model.decisions import rounded
@@ -50,8 +50,30 @@ def fit_temperature(head: Head, logits: Floats, target: Floats) -> tuple[float, 
             return float((np.logaddexp(0, scaled) - scaled * target).sum(dtype=np.float64))
         return -float((log_softmax(scaled, axis=1) * target).sum(dtype=np.float64))
 
+    temperature, lowest = _least(loss)
+    return temperature, lowest * step
+
+
+def _fit_confidence(_: Head, logits: Floats, target: Floats) -> tuple[float, float]:
+    """As `fit_temperature`, with the loss of the best guess alone. That is what users act on."""
+    step = 1 + logits.size // _MOST_CELLS
+    logits, doubt = logits[::step], 1 / (len(logits[::step]) + 2)
+    right = np.take_along_axis(target[::step], logits.argmax(1)[:, None], 1)[:, 0]
+    right = right * (1 - 2 * doubt) + doubt
+    gaps = (logits - logits.max(1, keepdims=True)).astype(np.float64)
+    np.put_along_axis(gaps, logits.argmax(1)[:, None], -np.inf, 1)
+
+    def loss(exponent: float) -> float:
+        odds = -logsumexp(gaps / 2**exponent, axis=1)
+        return float((np.logaddexp(0, odds) - odds * right).sum())
+
+    return _least(loss)
+
+
+def _least(loss: Callable[[float], float]) -> tuple[float, float]:
+    """The temperature at which a loss over its logarithm is lowest, and that loss."""
     best = minimize_scalar(loss, bounds=(-4, 4), options={"xatol": 0.01})
-    return float(2**best.x), float(best.fun * step)
+    return float(2**best.x), float(best.fun)
 
 
 def calibrate(
@@ -80,7 +102,8 @@ def calibrate(
         rows = _judged(head, val, logits, truths)
         if len(rows) >= MIN_VAL_ROWS:
             raw, target = logits[head.name][rows], truths[head.name][rows]
-            temperature = fit_temperature(head, raw, target)[0]
+            fit = _fit_confidence if head.kind == "single" else fit_temperature
+            temperature = fit(head, raw, target)[0]
             before, after = (_outcomes(head, raw / each, target) for each in (1, temperature))
             errors = (metrics.calibration_error(*each) for each in (before, after) if len(each[0]))
             effects[head.name] = Calibration(temperature, next(errors, 0), next(errors, 0))

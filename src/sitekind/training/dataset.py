@@ -57,9 +57,9 @@ def read_dataset(given: Any, options: TrainOptions, also: list[str]) -> Dataset:
     """The rows to learn from and to score. It reads `also` these columns, for a teacher."""
     titles = [*options.columns, *filter(None, (options.label, options.tags, options.group)), *also]
     whole, called = as_table(given, Named([*titles, "split"]))
-    table = with_titles(whole, titles, called)
-    if table.is_empty():
+    if whole.is_empty():
         raise InputError(f"{called} has no rows.")
+    table = with_titles(whole, titles, called)
     fields = _fields(table, options)
     table = table.with_columns(as_numbers(table[f.column]) for f in fields if f.kind == "number")
     labels = read_labels(table, options)
@@ -84,8 +84,9 @@ def read_dataset(given: Any, options: TrainOptions, also: list[str]) -> Dataset:
     data = data.without(marks["content"].is_null(), "no_text")
     if data.table.is_empty():
         raise InputError(f"{called} has no text or name to read in {', '.join(options.columns)}.")
-    if "tags" not in labels and options.teacher is None:
-        data = data.without(data.marks["label"].is_null(), "no_label")
+    if "tags" not in labels:
+        is_taught = (data.marks["split"] == "train") & (options.teacher is not None)
+        data = data.without(data.marks["label"].is_null() & ~is_taught, "no_label")
     for head, (title, _) in labels.items():
         data = _with_classes(
             data, head, classes_to_learn(title, data.marks[head], options.min_class_rows)
@@ -119,7 +120,7 @@ def _with_classes(data: Dataset, head: str, kept: list[str]) -> Dataset:
 
 
 def _with_every_class_in_train(data: Dataset) -> Dataset:
-    classes = data.marks.select("key", "split", pl.nth(4).alias("label"))
+    classes = data.marks.select("key", "split", label="label" if "label" in data.marks else "tags")
     classes = classes.explode("label") if classes["label"].dtype == pl.List else classes
     keys = classes.filter(~(_SPLIT == "train").any().over("label")).drop_nulls()["key"]
     if keys.is_empty():

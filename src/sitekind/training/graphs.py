@@ -22,6 +22,7 @@ _FIELD_TYPES = {
     "tokens": TensorProto.INT64,
     "category": TensorProto.INT64,
     "number": TensorProto.FLOAT,
+    "vector": TensorProto.FLOAT,
 }
 
 
@@ -38,7 +39,11 @@ class Graph:
         self._count = 0
         self._constants: dict[tuple[Any, ...], str] = {}
         for field in fields:
-            shape = ["rows", f"{field.name}_length"] if field.is_text else ["rows"]
+            shape = (
+                ["rows", f"{field.name}_length"]
+                if field.kind not in ("category", "number")
+                else ["rows"]
+            )
             info = helper.make_tensor_value_info(field.name, _FIELD_TYPES[field.kind], shape)
             self._proto.input.append(info)
 

@@ -33,6 +33,7 @@ _OTHER_BASE = 0x61C886B3
 _LAST_LISTED = 0xFFFF  # the letters past this are emoji and rare ideographs
 # In scripts that are written without spaces, each letter counts as a word.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+_TYPESET = {"'": "‘’‚ʼ", '"': "“”„«»", "-": "‐‑‒–—−"}
 _ONE = np.int32(1)
 
 
@@ -132,12 +133,19 @@ def words_in(texts: pl.Series, field: Field) -> Uses:
     return hashes_in(texts, field, lambda letters: [letters.words()])[0]
 
 
-def word_hashes(spellings: pl.Series) -> Hashes:
+def spellings(texts: pl.Series) -> pl.Series:
+    """Each text's words as a list of strings, for looking them up elsewhere."""
+    unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    word = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{unspaced}]]+|\S"
+    return texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(word)
+
+
+def word_hashes(words: pl.Series) -> Hashes:
     """The hash of each value that is exactly one word, and 0 for the rest."""
-    rows, found = words_in(spellings, Field("text", "letters", 100))
-    hashes = np.zeros(len(spellings), np.int32)
+    rows, found = words_in(words, Field("text", "letters", 100))
+    hashes = np.zeros(len(words), np.int32)
     hashes[rows] = found
-    hashes[np.bincount(rows, minlength=len(spellings)) != 1] = 0
+    hashes[np.bincount(rows, minlength=len(words)) != 1] = 0
     return hashes
 
 
@@ -159,9 +167,11 @@ def _tables() -> tuple[NDArray[np.int32], NDArray[np.int8]]:
         category = unicodedata.category(letter)
         if category[0] == "Z" or category in ("Cc", "Cf"):
             changes[code] = -code
-        elif category[0] in "LMN":
+        elif category[0] in "LMN" and letter not in _TYPESET["'"]:
             changes[code] = ord(letter.lower().replace("ς", "σ")[0]) - code
             joins[code] = not unicodedata.name(letter, "").startswith(_UNSPACED)
+    for plain, others in _TYPESET.items():
+        changes[list(map(ord, others))] = [ord(plain) - ord(other) for other in others]
     return changes, joins
 
 

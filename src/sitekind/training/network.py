@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 import torch
@@ -92,14 +93,17 @@ def autocast(device: str) -> torch.autocast:
 def repeatable(seed: int) -> Iterator[None]:
     """Make PyTorch repeat itself exactly, and afterwards leave it as it was."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    settings: Any = torch.utils.deterministic
+    before = torch.are_deterministic_algorithms_enabled(), settings.fill_uninitialized_memory
     with torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(seed)
         torch.use_deterministic_algorithms(True)
+        settings.fill_uninitialized_memory = False  # which only costs time
         try:
             yield
         finally:
-            torch.use_deterministic_algorithms(was_deterministic)
+            torch.use_deterministic_algorithms(before[0])
+            settings.fill_uninitialized_memory = before[1]
 
 
 def fit_network(
@@ -137,7 +141,7 @@ def fit_network(
         @torch.no_grad()
         def judge() -> float:
             """The loss once calibrated, so that overconfidence alone does not stop training."""
-            by_head = zip(*(logits_of(val[rows][0]) for rows in order.split(128)), strict=True)
+            by_head = zip(*(logits_of(val[rows][0]) for rows in order.split(48)), strict=True)
             losses = (
                 fit_temperature(
                     head, torch.cat(parts).cpu().numpy(), val.targets[head.name][order.numpy()]
@@ -158,20 +162,9 @@ def fit_network(
     if not all(each.isfinite().all() for each in network.parameters()):
         raise InputError(f"Training diverged at the learning rate {rate}. Try a lower one.")
     # Rows of uneven length, so that the export takes no short cut for unpadded ones.
-    example = task.train.gather_every(len(task.train)).with_columns(
-        pl.lit(None, pl.String).alias(f.name) for f in task.texts
+    texts = (
+        pl.Series(field.name, ["a " * (length + at) for length in (5, 7, 13)])
+        for at, field in enumerate(task.texts)
     )
-    example = pl.concat(
-        [
-            example.with_columns(
-                pl.lit("a " * (4 + at + n)).alias(f.name) for at, f in enumerate(task.texts)
-            )
-            for n in (1, 3, 9)
-        ]
-    )
-    return export_into(
-        graph,
-        network,
-        values,
-        Examples(spec, graph, values, example, tokenizer)[torch.arange(3)][0],
-    )
+    example = Examples(spec, graph, values, task.train[[0, 0, 0]].with_columns(texts), tokenizer)
+    return export_into(graph, network, values, example[torch.arange(3)][0])

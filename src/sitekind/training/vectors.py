@@ -13,7 +13,7 @@ from sitekind.errors import InputError
 from sitekind.model.inputs import Inputs
 from sitekind.model.spec import Field
 from sitekind.tables.read import open_text
-from sitekind.training.letters import Hashes, word_hashes
+from sitekind.training.letters import Hashes, spellings, word_hashes
 from sitekind.training.network import autocast
 from sitekind.training.pretrained import Encoder
 
@@ -93,29 +93,30 @@ def _numbers(line: str, width: int, path: str) -> np.ndarray:
     )
 
 
-@torch.no_grad()
 def _from_encoder(
     name: str, wanted: Hashes, texts: pl.Series, spare: int, device: str
 ) -> tuple[Hashes, Tensor]:
-    """Each word is encoded on its own."""
-    encoder = Encoder(name).to(device).eval()
-    written = (
-        texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(r"[\p{L}\p{M}\p{N}]+|\S")
-    )
-    words = written.explode().drop_nulls().unique().sort()
-    words = pl.concat(
-        [pl.Series(encoder.pieces()), words, words.str.split("").explode().unique().sort()]
-    )
+    encoder = Encoder(name)
+    words = spellings(texts).explode().drop_nulls().unique().sort()
+    words = pl.concat([pl.Series(encoder.pieces()), words])
     hashes = word_hashes(words)
     places = _chosen(hashes, wanted, spare, set())
-    encoder.tokenizer.enable_truncation(16)
-    encoded = Inputs([Field("word", "tokens", 16)], encoder.tokenizer.to_str().encode()).encode(
-        words[places].to_frame("word")
-    )
-    vectors = torch.zeros(len(places), encoder.width)
-    for rows in encoded.batches():
-        with autocast(device):
-            vectors[rows] = (
-                encoder(torch.from_numpy(encoded[rows]["word"]).to(device)).float().cpu()
-            )
-    return hashes[places], torch.nn.functional.normalize(vectors)
+    return hashes[places], encode_words(encoder, words[places], device)
+
+
+@torch.no_grad()
+def encode_words(
+    encoder: Encoder, words: pl.Series, device: str = "cpu", length: int = 16
+) -> Tensor:
+    """A vector of unit length for each word or text, encoded on its own from `length` tokens."""
+    encoder.to(device).eval().tokenizer.enable_truncation(length)
+    tokenizer = encoder.tokenizer.to_str().encode()
+    encoded = Inputs([Field("word", "tokens", length)], tokenizer).encode(words.to_frame("word"))
+    vectors = torch.zeros(len(words), encoder.width)
+    with autocast(device):
+        for rows in np.array_split(
+            encoded.lengths.argsort(kind="stable"), 1 + len(words) * length // 4_096
+        ):
+            tokens = torch.from_numpy(encoded[rows]["word"]).to(device)
+            vectors[rows] = encoder(tokens).float().cpu()
+    return torch.nn.functional.normalize(vectors)

@@ -1,0 +1,1 @@
+"""Classifying pages: HTML, WARC and tables in, the four answers out."""

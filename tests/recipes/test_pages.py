@@ -1,0 +1,56 @@
+"""The rules that keep dead pages and held-out templates out of what teaches a topic."""
+
+import polars as pl
+import torch
+
+from recipes.pages import rows
+from recipes.pages.lessons import lessons
+from recipes.pages.teacher import WIDTHS
+
+CASINO = "play the best slots and table games at {} with fast payouts and a big welcome bonus for every new player who joins us today"
+
+
+def pages(*texts_and_statuses):
+    table = pl.DataFrame(
+        [
+            (f"site{at}.com", "", "", text, status)
+            for at, (text, status) in enumerate(texts_and_statuses)
+        ],
+        ["domain", "title", "description", "text", "status"],
+        orient="row",
+    )
+    return table.with_columns(rows.templates(table))
+
+
+def test_a_live_template_of_a_held_out_page_is_not_learned_from():
+    held_out = pages((CASINO.format("site0.com 777"), "live"), ("403 Forbidden", "blocked"))
+    train = pages(
+        ("fresh bread daily", "live"),
+        (CASINO.format("site1.com 888"), None),
+        ("403 Forbidden", "blocked"),
+    )
+    assert rows.apart_from(train, held_out)["text"].to_list() == [
+        "fresh bread daily",
+        "403 Forbidden",
+    ]
+
+
+def test_a_dead_page_teaches_no_topic_even_if_it_is_listed_under_one():
+    views = pl.DataFrame(
+        {
+            "status": ["parked", None, "live"],
+            "topic": "health",
+            "labelled_by": "directory",
+            "text": "pills",
+            "description": "",
+        }
+    ).with_columns(
+        view=pl.lit("listed"),
+        lang=pl.lit("en"),
+        kind=None,
+        subtopic=None,
+        risks=pl.lit(None, pl.List(pl.String)),
+    )
+    taught = torch.zeros(3, sum(WIDTHS))
+    taught[1, -len(rows.STATUSES) + rows.STATUSES.index("parked")] = 9
+    assert (lessons(views, taught)["topic"].sum(1) > 0).tolist() == [False, False, True]
