@@ -46,10 +46,15 @@ def f_score(hits: Any, given: Any, true: Any, beta: float = 1) -> Any:
     return (1 + beta**2) * hits / np.maximum(beta**2 * true + given, 1e-9)
 
 
-def best_f_threshold(probabilities: Confidences, true: Outcomes, beta: float) -> float:
-    """The threshold with the highest F-beta, midway between two of the probabilities."""
+def best_f_threshold(
+    probabilities: Confidences, true: Outcomes, all_true: int, beta: float
+) -> float:
+    """The threshold with the highest F-beta, midway between two of the probabilities.
+
+    `all_true` also counts the true labels that are not among these.
+    """
     order = np.argsort(-probabilities, kind="stable")
     ranked = np.append(probabilities[order], 0)
-    scores = f_score(true[order].cumsum(), np.arange(1, len(order) + 1), true.sum(), beta)
+    scores = f_score(true[order].cumsum(), np.arange(1, len(order) + 1), all_true, beta)
     best = int((scores * (np.diff(ranked) != 0)).argmax())
     return float(ranked[best : best + 2].mean())

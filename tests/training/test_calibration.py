@@ -59,3 +59,12 @@ def test_beta_trades_precision_for_recall_and_rare_tags_share_a_threshold(notes)
     thresholds = dict(zip(strict.tags, strict.model.spec.heads[0].thresholds, strict=True))
     assert thresholds["rare1"] == thresholds["rare2"]
     assert len({thresholds[tag] for tag in ("cars", "food", "pets")}) == 3
+
+
+def test_tags_that_cannot_be_learned_do_not_drag_the_shared_threshold_to_zero(notes):
+    rng = np.random.default_rng(0)
+    noise = [[f"tag{n}" for n in rng.integers(400, size=2)] for _ in range(1000)]
+    table = notes(1000).with_columns(about=pl.concat_list("kind", pl.Series(noise)))
+    scores = sitekind.train(table, text="text", tags="about", quiet=True).report.tags
+    assert scores.mean_length < 3
+    assert scores.precision > 0.5

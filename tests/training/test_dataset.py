@@ -187,3 +187,10 @@ def test_columns_that_say_nothing_do_no_harm(notes, family):
     epochs = {"epochs": 12, "filters": 16} if family == "cnn" else {}
     columns = {"text": ["text", "title", "mark"], "feature": ["size", "same", "unique"]}
     assert train(table, model=family, **columns, **epochs).report.label.accuracy > 0.9
+
+
+def test_many_copies_of_a_few_texts_are_a_tiny_table():
+    model = train(
+        {"text": ["good day"] * 150 + ["bad night"] * 150, "kind": ["x"] * 150 + ["y"] * 150}
+    )
+    assert model.predict(["good", "bad"])["label"].to_list() == ["x", "y"]

@@ -25,6 +25,7 @@ from sitekind.training.task import Draft
 MIN_VAL_ROWS = 20
 """Fewer say too little to calibrate on."""
 _MIN_TAG_ROWS = 10  # on val, for a tag to get a threshold of its own
+_LEAST_TAG_THRESHOLD = 0.01
 _MOST_CELLS = 2_000_000  # of the logits that a temperature is fitted on
 
 Floats = NDArray[np.floating[Any]]
@@ -155,9 +156,18 @@ def _threshold(precision: float, confidence: Floats, right: NDArray[np.bool_]) -
 
 
 def _tag_thresholds(probabilities: Floats, true: NDArray[np.bool_], beta: float) -> list[float]:
-    possible = true | (probabilities > 0.01)
-    shared = metrics.best_f_threshold(probabilities[possible], true[possible], beta)
+    def best(probabilities: Floats, true: NDArray[np.bool_]) -> float:
+        # Most pairs of a row and a tag are out of the question, and need no sorting.
+        possible = probabilities > _LEAST_TAG_THRESHOLD
+        if not true[possible].any():
+            return 1 / (1 + beta**2)
+        found = metrics.best_f_threshold(
+            probabilities[possible], true[possible], int(true.sum()), beta
+        )
+        return max(found, _LEAST_TAG_THRESHOLD)
+
+    shared = best(probabilities, true)
     return [
-        metrics.best_f_threshold(each, has, beta) if has.sum() >= _MIN_TAG_ROWS else shared
+        best(each, has) if has.sum() >= _MIN_TAG_ROWS else shared
         for each, has in zip(probabilities.T, true.T, strict=True)
     ]

@@ -19,7 +19,7 @@ from sitekind.training.letters import MAX_LETTERS
 from sitekind.training.options import TrainOptions
 
 MAX_CATEGORY_VALUES = 500
-_TINY = 100  # rows, among which the rule alone could leave a class nothing to learn from
+_TINY = 100  # keys, among which the rule alone could leave a class nothing to learn from
 _SPLIT = pl.col("split")
 
 
@@ -91,7 +91,7 @@ def read_dataset(given: Any, options: TrainOptions, also: list[str]) -> Dataset:
         data = _with_classes(
             data, head, classes_to_learn(title, data.marks[head], options.min_class_rows)
         )
-    if own is None and len(data.table) < _TINY:
+    if own is None and data.marks["key"].n_unique() < _TINY:
         data = _with_every_class_in_train(data)
     for earlier, later in (("train", _SPLIT != "train"), ("val", _SPLIT == "test")):
         repeats = Seen.of(data.part(earlier)[1]).has(data.marks)
