@@ -13,7 +13,7 @@ import polars as pl
 from sitekind.columns import as_text
 from sitekind.errors import InputError
 from sitekind.options import build
-from sitekind.pages.classifier import Page, PageClassifier, PageResult
+from sitekind.pages.classifier import OPTIONS, Page, PageClassifier, PageResult
 from sitekind.pages.files import files_in, is_table_path, pages_in
 from sitekind.parallel import map_in_order
 from sitekind.tables.answered import beside
@@ -89,7 +89,7 @@ def _table_batches(tables: Sequence[Source]) -> Iterator[pl.DataFrame]:
 
 
 def _in_memory(given: Any) -> pl.DataFrame:
-    """The columns that are read. Their cells stay as they are, since HTML may be bytes or text."""
+    """A table whose cells stay as they are, since HTML may be bytes or text."""
     given = by_column(given)
     if not hasattr(given, "items"):
         return given.collect() if isinstance(given, pl.LazyFrame) else pl.DataFrame(given)
@@ -163,9 +163,7 @@ def _results(
     if first := list(islice(jobs, 1)):
         from loky import ProcessPoolExecutor
 
-        options = {
-            each.name: getattr(classifier, each.name) for each in fields(classifier) if each.init
-        }
+        options = {name: getattr(classifier, name) for name in OPTIONS}
         pool = partial(ProcessPoolExecutor, initializer=_start_worker, initargs=(options,))
         yield from map_in_order(_rows, chain(first, jobs), pool)
 

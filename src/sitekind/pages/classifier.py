@@ -1,7 +1,7 @@
 """A page in, the four answers out."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +19,8 @@ from sitekind.pages.extract import PageProblem, PageText, extract
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "pages"
 
 Status = Literal["live", "parked", "unavailable", "blocked", "empty"]
+
+OPTIONS = [each.name for each in fields(SiteOptions)]
 
 _HEADS = ["status", "kind", "topic", "subtopic", "risks", "topics"]
 _SECOND_KIND = 0.3  # the probability at which a kind is listed after the main one
@@ -177,9 +179,5 @@ def classify_page(
     html: bytes | str | None = None, url: str | None = None, **more: Any
 ) -> PageResult:
     """Classify one page. It takes what `PageClassifier.classify_page` does, and its options."""
-    options = {
-        name: more.pop(name)
-        for name in ("min_confidence", "codes", "overrides", "model")
-        if name in more
-    }
+    options = {name: more.pop(name) for name in OPTIONS if name in more}
     return PageClassifier(**options).classify_page(html, url, **more)

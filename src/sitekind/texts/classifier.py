@@ -47,6 +47,7 @@ class Classifier:
         self.seen = Seen(model.files.get(SEEN_FILE, b""))
         self.answers = Answers(model)
         self._texts = [field for field in model.spec.fields if field.is_text]
+        self._features = [name for name in self.columns if name not in columns_of(self._texts)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Classifier, (self.model, self.report)
@@ -103,8 +104,7 @@ class Classifier:
 
     def wanted(self, column: str | None = None) -> Named:
         """What to look for in a file."""
-        features = [name for name in self.columns if name not in columns_of(self._texts)]
-        titles = self.columns if column is None else [column, *features]
+        titles = self.columns if column is None else [column, *self._features]
         return Named(titles, or_list=True)
 
     def read(self, given: Any, column: str | None = None, label: str = "The table") -> pl.DataFrame:
@@ -121,10 +121,9 @@ class Classifier:
         else:
             advice = f" The model reads: {', '.join(self.columns)}. Name the text with --column."
             return with_titles(table, self.columns, label, advice)
-        features = [name for name in self.columns if name not in texts]
         if table.width == 1:
-            table = pl.DataFrame([text.clear(len(text)).alias(name) for name in features])
-        return pl.DataFrame([*map(text.alias, texts), *with_titles(table, features, label)])
+            table = pl.DataFrame([text.clear(len(text)).alias(name) for name in self._features])
+        return pl.DataFrame([*map(text.alias, texts), *with_titles(table, self._features, label)])
 
     def run(self, table: pl.DataFrame, keep: Callable[[Arrays], pl.DataFrame]) -> pl.DataFrame:
         """What `keep` makes of the graph's outputs for a table from `read`, on every core."""

@@ -55,8 +55,8 @@ def fit_temperature(head: Head, logits: Floats, target: Floats) -> tuple[float, 
     return temperature, lowest * step
 
 
-def _fit_confidence(_: Head, logits: Floats, target: Floats) -> tuple[float, float]:
-    """As `fit_temperature`, with the loss of the best guess alone. That is what users act on."""
+def _fit_confidence(logits: Floats, target: Floats) -> float:
+    """The temperature with the lowest loss of the best guess alone, which users act on."""
     step = 1 + logits.size // _MOST_CELLS
     logits, doubt = logits[::step], 1 / (len(logits[::step]) + 2)
     right = np.take_along_axis(target[::step], logits.argmax(1)[:, None], 1)[:, 0]
@@ -68,7 +68,7 @@ def _fit_confidence(_: Head, logits: Floats, target: Floats) -> tuple[float, flo
         odds = -logsumexp(gaps / 2**exponent, axis=1)
         return float((np.logaddexp(0, odds) - odds * right).sum())
 
-    return _least(loss)
+    return _least(loss)[0]
 
 
 def _least(loss: Callable[[float], float]) -> tuple[float, float]:
@@ -103,8 +103,10 @@ def calibrate(
         rows = _judged(head, val, logits, truths)
         if len(rows) >= MIN_VAL_ROWS:
             raw, target = logits[head.name][rows], truths[head.name][rows]
-            fit = _fit_confidence if head.kind == "single" else fit_temperature
-            temperature = fit(head, raw, target)[0]
+            if head.kind == "single":
+                temperature = _fit_confidence(raw, target)
+            else:
+                temperature = fit_temperature(head, raw, target)[0]
             before, after = (_outcomes(head, raw / each, target) for each in (1, temperature))
             errors = (metrics.calibration_error(*each) for each in (before, after) if len(each[0]))
             effects[head.name] = Calibration(temperature, next(errors, 0), next(errors, 0))
