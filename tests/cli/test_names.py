@@ -164,3 +164,9 @@ def test_a_full_disk_gets_one_line(sitekind_cli, form):
     done = sitekind_cli("names", "-o", "/dev/full", "--format", form, stdin=b"a.com\n" * 2000)
     assert (done.returncode, done.message.count("\n")) == (2, 1)
     assert "No space left" in done.message
+
+
+def test_a_file_with_no_extension_is_not_taken_for_a_name(sitekind_cli, tmp_path):
+    (tmp_path / "patreon").write_text("example.com\n")
+    assert "use -i patreon" in sitekind_cli("names", "patreon").message
+    assert sitekind_cli("split", "patreon").rows()[0]["words"] == "patreon"

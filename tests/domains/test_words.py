@@ -12,6 +12,7 @@ NAMES = {
     "květinářstvípraha.cz": "kvetinarstvi praha",
     "lacneubytovanie.sk": "lacne ubytovanie",
     " Bücher ": "bucher",
+    "cat。lovers": None,
     "10.0.0.1": None,
     "two words": None,
     "": None,

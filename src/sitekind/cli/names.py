@@ -13,7 +13,6 @@ from click import option
 from sitekind.cli.options import destination, rows_in_and_out, site_options, source_of
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.columns import as_column
-from sitekind.domains.parse import parse_name
 from sitekind.domains.words import split_names
 from sitekind.errors import InputError
 from sitekind.names.classifier import NameClassifier
@@ -69,7 +68,7 @@ def _answer(
     **reading: Any,
 ) -> None:
     source = source_of("names", names, **reading)
-    if names and "." in names[0] and parse_name(names[0]).error and os.path.isfile(names[0]):  # noqa: PTH113
+    if names and os.path.isfile(names[0]) and answer(as_column(names[:1]))["error"][0]:  # noqa: PTH113
         raise InputError(f"{names[0]} is a file, not a name. To read it, use -i {names[0]}.")
     output, form = destination(output, form, source)
     opened: AbstractContextManager[Table]

@@ -154,5 +154,8 @@ def load(folder: str | os.PathLike[str]) -> Classifier:
     """Open a model that `train` made. Its folder holds only data, so nothing in it is run."""
     model = Model.load(folder)
     if not {head.name for head in model.spec.heads} <= {"label", "tags"}:
-        raise ModelError(f"{folder} is a name model. Use it with sitekind names --model.")
+        raise ModelError(
+            f"{folder} is a name or page model. Use it with sitekind names --model, or with "
+            "sitekind pages --model."
+        )
     return Classifier(model)
