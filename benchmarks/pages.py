@@ -204,10 +204,11 @@ def show_speed(data: Path) -> None:
         (lambda pages, call=call: [call(*each) for each in pages], saved)
         for call in (bare, sitekind.classify_page)
     ]
-    base, ours = (1e3 / rate for rate in rates(jobs, 5))
+    table = pl.DataFrame(saved, ["html", "url"], orient="row")
+    base, *ours = (1e3 / rate for rate in rates([*jobs, (sitekind.classify_pages, table)], 5))
     show(
-        ["ms a page, one core", "decode, parse and text", "`classify_page`", "ratio"],
-        [[f"{len(saved):,} homepages of 2023", base, ours, f"{ours / base:.1f}x"]],
+        ["ms a page, one core", "decode, parse and text", "`classify_page`", "`classify_pages`"],
+        [[f"{len(saved):,} homepages of 2023", base, *(f"{t:.3f}, {t / base:.1f}x" for t in ours)]],
     )
 
 

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from sitekind.texts.labels import distinct
 from sitekind.training.splits import split_of
 
 
@@ -19,3 +21,22 @@ def text_set(data: Path, name: str) -> pl.DataFrame:
         return table.with_columns(pl.col("split").replace("dev", "val"))
     keys = table["group" if "group" in table else "text"]
     return table.with_columns(split=pl.Series([split_of(key) for key in keys]))
+
+
+def twenty_classes(data: Path) -> pl.DataFrame:
+    """17,000 of Stack Overflow's titles that have just one of the 20 commonest tags."""
+    table = text_set(data, "stackoverflow_tags")
+    commonest = distinct(table["tags"])["label"][:20].to_list()
+    table = table.with_columns(label=pl.col("tags").list.set_intersection(commonest))
+    table = table.filter(pl.col("label").list.len() == 1).sample(17_000, seed=0)
+    return table.select("text", pl.col("label").list.first(), "split")
+
+
+def with_noise(table: pl.DataFrame, share: float, seed: int, evenly: bool = True) -> pl.DataFrame:
+    """A share of the rows get a wrong label: any class, or else another row's. `truth` is right."""
+    rng, truth = np.random.default_rng(seed), table["label"].to_numpy()
+    labels, left = truth.copy(), rng.permutation(len(truth))[: round(share * len(truth))]
+    while len(left):
+        labels[left] = rng.choice(np.unique(truth) if evenly else truth, len(left))
+        left = left[labels[left] == truth[left]]
+    return table.with_columns(truth="label", label=pl.Series(labels, dtype=pl.String))

@@ -1,8 +1,12 @@
 import csv
 import io
+import os
 import random
+import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -103,3 +107,84 @@ def classifier():
 @pytest.fixture(scope="session")
 def tagger():
     return sitekind.train(make_notes(1500), text="both", tags="about", model="ngram", quiet=True)
+
+
+@pytest.fixture(scope="session")
+def odd_texts():
+    """1,100 strings that runtimes tend to read differently."""
+    rng = random.Random(0)
+    parts = [
+        *"🐈 👩‍👩‍👧 𠮷野家 猫 Příliš žluťoučký İSTANBUL ıI Iİ".split(),
+        *"ΟΔΟΣ straße ﬁne ＫＩＴＴＥＮ e\u0301 ㌀ ½".split(),
+        *["\t", "\n", "\u00a0", "\u200b", "\0", "'", "5.0", "KITTEN", "DIESEL", "soup", "RABBIT"],
+    ]
+    short = [
+        rng.choice(["", " "]).join(rng.choices(parts, k=rng.randint(1, 6))) for _ in range(1096)
+    ]
+    return [*short, "🐈" * 20_000, "𠮷 puppy " * 5_000, "x" * 300_000, "ﷺ" * 4_000]
+
+
+@pytest.fixture(scope="session")
+def java_check():
+    """Has the Java library answer folders' examples, in a Turkish locale with LANG=C."""
+    if not (shutil.which("mvn") and shutil.which("javac")):
+        pytest.skip("There is no JDK with Maven, so the Java library is not tested.")
+    java = Path(__file__).parent.parent / "java"
+    goals = ["test-compile", "dependency:build-classpath", "-Dmdep.outputFile=target/classpath"]
+    subprocess.run(["mvn", "-q", "-B", *goals], cwd=java, check=True)
+    paths = [java / "target/classes", java / "target/test-classes"]
+    classpath = os.pathsep.join([*map(str, paths), (java / "target/classpath").read_text()])
+
+    def check(*folders, turkish=True):
+        locale = ["-Duser.language=tr", "-Duser.country=TR"] * turkish
+        done = subprocess.run(
+            ["java", *locale, "-cp", classpath, "sitekind.Driver", "check", *folders],
+            env=os.environ | {"LANG": "C", "LC_ALL": "C"},
+            capture_output=True,
+            text=True,
+        )
+        return list(map(int, done.stdout.split())) if done.returncode == 0 else done.stderr
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from sitekind.web.browser import chromium
+
+    return chromium() or pytest.skip("There is no Chromium on the PATH.")
+
+
+@pytest.fixture
+def tab(chromium):
+    """A real browser's tab. It must raise no error, and ask only its own server for anything."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = driver.chromium.launch(executable_path=chromium, args=flags)
+        page, faults, urls = browser.new_page(viewport={"width": 1100, "height": 640}), [], []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: urls.append(request.url))
+        yield page
+        browser.close()
+    assert not faults
+    assert all(re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url) for url in urls)
+
+
+@pytest.fixture(scope="module")
+def start_server():
+    """Runs a command that serves, until the module's tests end, and gives its URL and process."""
+    running = []
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "sitekind", *map(str, arguments), "--port", "0"]
+        running.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        line = process.stderr.readline()
+        assert line.startswith("Open http://127.0.0.1:"), line + process.stderr.read()
+        return line.split()[1], process
+
+    yield start
+    for process in running:
+        process.kill()
+        process.communicate()

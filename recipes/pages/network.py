@@ -11,21 +11,32 @@ from torch.nn.functional import embedding, gelu, pad, relu
 
 from recipes.pages.lessons import HEADS, ORIGINS
 from sitekind.model.spec import Spec
-from sitekind.training.embedding import SparseEmbedding
+from sitekind.training.embedding import SparseEmbedding, Stored
 from sitekind.training.heads import Heads
+from sitekind.training.words import PADDING
 
-PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
-MOST_WORDS = {"domain": 12, "title": 40, "description": 140, "outline": 140, "text": 700}
+MOST_WORDS = {"domain": 12, "title": 40, "description": 140, "outline": 140, "text": 360}
 _STEPS = [4, 12, 30, 80, 160, 320]  # positions at which a word's place counts as another
 _WIDTH, _VIEWS, _PEAKS = 80, 4, 24
 _PAIR_ROWS, _PAIR_WIDTH = 2**17, 16
 _HIDDEN = 384
+_MARGIN_GAIN = 4.0
+_WORD_DROPOUT = 0.2
+_OWN_RATE, _PAIR_RATE = 0.005, 0.025
 _BUCKETS = 4_096
+REPEAT_POWER = -0.75
 
 
 def slots_of(field: int, count: int) -> np.ndarray:
     """A number for the field and the rough position of each of its first words."""
     return field * (len(_STEPS) + 1) + np.searchsorted(_STEPS, np.arange(count))
+
+
+def repeats_of(words: Tensor) -> Tensor:
+    """Menus repeat words, so a word that comes n times counts about once, with a little more."""
+    bucket = words & (_BUCKETS - 1)
+    uses = torch.zeros(words.shape[0], _BUCKETS).scatter_add(1, bucket, (words != PADDING).float())
+    return uses.gather(1, bucket).clamp(min=1)[..., None] ** REPEAT_POWER
 
 
 class Words(nn.Module):
@@ -36,8 +47,8 @@ class Words(nn.Module):
         self.facts, self.english = facts, english
         self.inner = nn.Linear(facts.shape[1], 384)
         self.outer = nn.Linear(384, _WIDTH + _VIEWS)
-        self.corrections = SparseEmbedding(len(facts), _WIDTH + _VIEWS, learning_rate=0.015)
-        self.own = SparseEmbedding(len(facts), _WIDTH + _VIEWS, learning_rate=0.015)
+        self.corrections = SparseEmbedding(len(facts), _WIDTH + _VIEWS, _OWN_RATE)
+        self.own = SparseEmbedding(len(facts), _WIDTH + _VIEWS, _OWN_RATE)
 
     def forward(self, words: Tensor) -> Tensor:
         used, places = words.unique(return_inverse=True)
@@ -52,18 +63,6 @@ class Words(nn.Module):
         return embedding(places, vectors)
 
 
-class Stored(nn.Module):
-    """A trained table at one byte a number."""
-
-    def __init__(self, table: Tensor) -> None:
-        super().__init__()
-        self.steps = nn.Buffer(table.abs().amax(0).clamp(min=1e-6) / 127)
-        self.table = nn.Buffer((table / self.steps).round().to(torch.int8))
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return embedding(rows, self.table).float() * self.steps
-
-
 class Pairs(SparseEmbedding):
     def forward(self, bags: Tensor) -> Tensor:
         return super().forward(bags[None])
@@ -75,7 +74,7 @@ class PageNetwork(nn.Module):
         slots = len(MOST_WORDS) * (len(_STEPS) + 1)
         self.english = nn.Buffer(english.int())
         self.words: nn.Module = Words(facts, english)
-        self.pairs: nn.Module = Pairs(_PAIR_ROWS, _PAIR_WIDTH, learning_rate=0.05)
+        self.pairs: nn.Module = Pairs(_PAIR_ROWS, _PAIR_WIDTH, _PAIR_RATE)
         self.places = nn.Embedding(slots, _VIEWS)
         nn.init.normal_(self.places.weight, std=0.1)
         self.fields = nn.Buffer(torch.eye(len(MOST_WORDS)).repeat_interleave(len(_STEPS) + 1, 0))
@@ -91,24 +90,20 @@ class PageNetwork(nn.Module):
             nn.Buffer(torch.zeros(len(HEADS[2].labels))),
         )
         self.status_shift = nn.Buffer(torch.zeros(len(HEADS[0].labels)))
+        self.kind_shift = nn.Buffer(torch.zeros(len(HEADS[1].labels)))
 
-    def features(self, words: Tensor, slots: Tensor) -> Tensor:
+    def pooled(self, words: Tensor, slots: Tensor, repeats: Tensor) -> Tensor:
         """From [row, position] of words, with padding between fields and anywhere else."""
         present = (words != PADDING)[..., None].float()
         counts = (embedding(slots, self.fields) * present).sum(1)
         english = embedding(words, self.english[:, None])[..., 0].long()
         pairs = (pad(english, (1, 0))[:, :-1] * 40_503 + english) & (_PAIR_ROWS - 1)
         if self.training:
-            present = present * (torch.rand(present.shape) > 0.1)
+            present = present * (torch.rand(present.shape) > _WORD_DROPOUT)
             pairs = pairs * (torch.rand(pairs.shape) > 0.3) * (words != PADDING)
         vectors, drawn = self.words(words).split([_WIDTH, _VIEWS], 2)
         paired = self.pairs(pairs)
-        # Menus repeat words, so a word that comes n times counts about once, with a little more.
-        bucket = words & (_BUCKETS - 1)
-        uses = torch.zeros(words.shape[0], _BUCKETS).scatter_add(
-            1, bucket, (words != PADDING).float()
-        )
-        shares = present * uses.gather(1, bucket).clamp(min=1)[..., None] ** -0.75
+        shares = present * repeats
         # The 1 in the total keeps the mean of a few weak words small.
         weights = (drawn + 3 * self.places(slots)).clamp(max=12).exp() * shares
         totals = weights.sum(1) + 1
@@ -117,9 +112,10 @@ class PageNetwork(nn.Module):
         means = weights.transpose(1, 2) @ torch.cat([vectors, paired], 2) / lengths[..., None]
         peaks = (torch.cat([vectors[..., :_PEAKS], paired], 2) * present).amax(1).relu()
         sizes = [totals.log() / 4, counts.log1p() / 3, counts.clamp(max=1)]
-        return self.dropout(
-            relu(self.hidden(torch.cat([means.flatten(1), peaks * 0.5, *sizes], 1)))
-        )
+        return torch.cat([means.flatten(1), peaks * 0.5, *sizes], 1)
+
+    def features(self, pooled: Tensor) -> Tensor:
+        return self.dropout(relu(self.hidden(pooled)))
 
     def from_name(self, probabilities: Tensor) -> Tensor:
         """What the name adds to the topics' logits. Zeros stand for no name."""
@@ -129,18 +125,27 @@ class PageNetwork(nn.Module):
         )
 
     @torch.no_grad()
-    def store(self) -> None:
-        """Put the large tables in the form that is shipped."""
-        parts = torch.arange(len(self.english)).split(20_000)
-        self.words = Stored(torch.cat([self.words(part) for part in parts]))
+    def store(self, words: Tensor, kind_table: Tensor, kind_bias: Tensor) -> None:
+        """Put the large tables in the form that is shipped, with just these words."""
+        self.words = Stored(torch.cat([self.words(part) for part in words.split(20_000)]))
+        self.english = nn.Buffer(self.english[words])
+        self.kind_words, self.kind_bias = Stored(kind_table[words]), nn.Buffer(kind_bias)
         self.pairs = Stored(self.pairs.table)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         """The logits of `HEADS`, and then those of each topic on its own."""
         words, slots, by_name = inputs
-        features = self.features(words, slots)
+        features = self.features(self.pooled(words, slots, repeats := repeats_of(words)))
+        squares, margins = (repeats.transpose(1, 2) @ self.kind_words(words))[:, 0].split(
+            [1, len(self.kind_bias)], 1
+        )
+        margins = margins * (squares + 1).rsqrt() + self.kind_bias
         topic = self.heads.layers[2](features) + self.from_name(by_name)
         logits = self.heads(features, {"topic": topic})
-        logits |= {"topic": topic, "status": logits["status"] + self.status_shift}
+        logits |= {
+            "topic": topic,
+            "status": logits["status"] + self.status_shift,
+            "kind": logits["kind"] + _MARGIN_GAIN * margins + self.kind_shift,
+        }
         shares = topic.softmax(1).clamp(1e-6, 1 - 1e-6)
         return *logits.values(), shares.log() - (1 - shares).log()

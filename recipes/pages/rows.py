@@ -96,6 +96,25 @@ def training_pages(data: Path, pages: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def with_added_labels(views: pl.DataFrame) -> pl.DataFrame:
+    """The labels of labels.txt, in place of those that the views' pages had."""
+    lines = Path(__file__).with_name("labels.txt").read_text(encoding="utf-8").splitlines()
+    rows = [
+        (int(page), *(None if label == "-" else label for label in cells[:3]))
+        for cells in (line.split() for line in lines if not line.startswith("#"))
+        for page in cells[3:]
+    ]
+    schema = {"page": pl.UInt32} | dict.fromkeys(("status", "topic", "risks"), pl.String)
+    added = pl.DataFrame(rows, schema, orient="row").with_columns(
+        pl.col("risks").str.split(",").fill_null([]),
+        labelled_by=pl.lit("model"),
+    )
+    updated = views.update(added, "page", include_nulls=True)
+    return updated.with_columns(
+        subtopic=pl.when(pl.col("topic") == views["topic"]).then("subtopic")
+    )
+
+
 def excerpts(pages: pl.DataFrame) -> pl.DataFrame:
     """More views, for the teacher to label: each page's head alone, and stretches of its text."""
     whole = pages.filter(pl.col("status").fill_null("live") == "live", view="listed")

@@ -11,10 +11,10 @@ from recipes.names.words import ENGLISH_ENCODER
 from recipes.pages import phrases, rows, student, teacher, words
 from recipes.pages.lessons import lessons
 from recipes.pages.made_up import PageMaker
-from recipes.pages.network import FIRST_WORD, PageNetwork
+from recipes.pages.network import PageNetwork
 from sitekind import Model
+from sitekind.training.words import FIRST_WORD
 
-_NGRAM_SHARE = 0.25
 TEACHERS = 3
 EPOCHS = 3
 MADE_UP = 250_000
@@ -63,19 +63,20 @@ class Stages(Kept):
         return self._table("views", make)
 
     def taught(self) -> Tensor:
-        """The teachers' logits for each view, each question from those that do best on val."""
-        logits = [
-            self._tensors(
-                f"teacher-{seed}",
-                lambda seed=seed: teacher.teach(ENGLISH_ENCODER, self.views(), seed),
-            )
-            for seed in range(TEACHERS)
-        ]
-        ngrams = self._tensors("teacher-ngrams", lambda: teacher.teach_by_ngrams(self.views()))
-        encoders = torch.stack(logits).float().mean(0)
-        topic, _, _ = encoders.lerp(ngrams.float(), _NGRAM_SHARE).split(teacher.WIDTHS, 1)
-        kind = self._tensors("teacher-kinds", lambda: teacher.teach_kinds(self.views(), encoders))
-        return torch.cat([topic, kind, ngrams.float().split(teacher.WIDTHS, 1)[2]], 1)
+        """The teachers' logits for each view."""
+
+        def make() -> Tensor:
+            logits = [
+                self._tensors(
+                    f"teacher-{seed}",
+                    lambda seed=seed: teacher.teach(ENGLISH_ENCODER, self.views(), seed),
+                )
+                for seed in range(TEACHERS)
+            ]
+            views = rows.with_added_labels(self.views())
+            return teacher.stacked(views, torch.stack(logits).float().mean(0))
+
+        return self._tensors("taught", make)
 
     def multilingual_vectors(self) -> Tensor:
         return self._tensors("multilingual", lambda: words.multilingual_vectors(self.vocabulary()))
@@ -136,7 +137,7 @@ class Stages(Kept):
     def student(self) -> Model:
         torch.manual_seed(0)
         is_page = ~self.views()["view"].is_in(["word", "val"])
-        real, made = self.views().filter(is_page), self.made_up()
+        real, made = rows.with_added_labels(self.views()).filter(is_page), self.made_up()
         heads = real.with_columns(head=pl.col("title") + " " + pl.col("description").str.head(100))
         real = real.with_columns(phrases.refined(heads, "head")["subtopic"])
         parts = lessons(real, self.taught()[is_page.to_torch()]), lessons(made, None)
@@ -161,4 +162,5 @@ class Stages(Kept):
         facts, english = self.facts()
         network = PageNetwork(facts, english)
         student.fit(network, views, wanted, order, student.translators(self.vocabulary(), english))
-        return student.finish(network, keys, self.pages().filter(split="val", labelled_by="model"))
+        val = self.pages().filter(split="val", labelled_by="model")
+        return student.finish(network, keys, self.train(), val)

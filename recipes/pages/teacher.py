@@ -5,13 +5,11 @@ import polars as pl
 import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-import sitekind
 from recipes.names.teacher import TOPICS
 from recipes.pages.rows import KINDS, STATUSES
 from sitekind.model.inputs import Inputs
@@ -26,6 +24,7 @@ WIDTHS = [len(labels) for labels in QUESTIONS.values()]
 
 _TOKENS = Field("tokens", "tokens", 320)
 _GAIN = 6  # the new layers learn at the encoder's slow rate, so their inputs are made larger
+_SHARES = {"topic": (0.75, 1.4), "kind": (0.55, 2.2), "status": (0.6, 1.8)}
 _DIRECTORY_WEIGHT = 0.4  # their labels are older and noisier than the others
 
 
@@ -89,50 +88,29 @@ class Teacher(nn.Module):
         return Inputs([_TOKENS], self.encoder.tokenizer.to_str().encode()).encode(texts)
 
 
-def teach_by_ngrams(views: pl.DataFrame) -> Tensor:
-    """As `teach`, from linear models of words and n-grams, which make other mistakes."""
-    texts = views.select(
-        text=pl.concat_str("title", "description", pl.col("text").str.head(1_600), separator=" | ")
-    )
-    rows = texts.hstack(views.select(*QUESTIONS)).filter(
-        views["to_learn"] & (views["view"] == "listed") & (views["labelled_by"] != "directory")
-    )
-    rows = rows.with_columns(
-        split=pl.when(pl.int_range(pl.len()) % 20 == 0)
-        .then(pl.lit("val"))
-        .otherwise(pl.lit("train"))
-    )
-    parts = []
-    for name, labels in QUESTIONS.items():
-        model = sitekind.train(
-            rows, text="text", label=name, model="ngram", ngram_sizes=[4, 5], min_class_rows=1
-        )
-        parts.append(
-            np.nan_to_num(model.predict_proba(texts), nan=1)[
-                :, [model.labels.index(each) for each in labels]
-            ]
-        )
-    return torch.from_numpy(np.log(np.hstack(parts) + 1e-5)).half()
+def stacked(views: pl.DataFrame, encoders: Tensor) -> Tensor:
+    """Better logits, from a regression on the encoders' and an SVM on words.
 
-
-def teach_kinds(views: pl.DataFrame, encoders: Tensor) -> Tensor:
-    """Better logits for the kinds, on which the encoders say `org` too readily.
-
-    They are the mean of a regression on all the encoders' logits, and of an SVM on words.
+    Both learn from the model-labelled pages, of which the encoders have seen under half.
     """
-    known = (
-        views["to_learn"] & (views["view"] == "listed") & views["kind"].is_not_null()
-    ).to_numpy()
-    kinds = indices(views["kind"], KINDS).numpy()[known]
-    regression = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1_000))
-    stacked = regression.fit(encoders.numpy()[known], kinds).predict_log_proba(encoders.numpy())
     texts = views.select(
-        pl.concat_str("title", "description", pl.col("text").str.head(2_000), separator=" ")
+        pl.concat_str(
+            "title", "title", "description", pl.col("text").str.head(1_500), separator=" "
+        )
     ).to_series()
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
-    svm = make_pipeline(words, LinearSVC(class_weight="balanced", random_state=0))
-    margins = svm.fit(texts.filter(known).to_list(), kinds).decision_function(texts.to_list())
-    return torch.from_numpy(0.6 * stacked + 2.2 * margins).float()
+    known = ((views["view"] == "listed") & views["labelled_by"].eq_missing("model")).to_numpy()
+    counter = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    words = counter.fit(texts.filter(known).to_list()).transform(texts.to_list())
+    logits, parts = StandardScaler().fit(encoders.numpy()[known]).transform(encoders.numpy()), []
+    for name, labels in QUESTIONS.items():
+        truth = indices(views[name], labels).numpy()
+        rows = known & (truth >= 0)
+        regression = LogisticRegression(C=0.1, max_iter=500).fit(logits[rows], truth[rows])
+        svm = LinearSVC(C=0.7, class_weight=None if name == "topic" else "balanced", random_state=0)
+        margins = svm.fit(words[rows], truth[rows]).decision_function(words)
+        of_regression, of_svm = _SHARES[name]
+        parts.append(of_regression * regression.predict_log_proba(logits) + of_svm * margins)
+    return torch.from_numpy(np.hstack(parts)).float()
 
 
 def teach(encoder: str, views: pl.DataFrame, seed: int) -> Tensor:

@@ -7,10 +7,11 @@ import polars as pl
 import torch
 import wordfreq
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 from recipes.names.rows import in_ascii
 from recipes.names.words import ENGLISH_ENCODER, reduced_vectors
+from recipes.pages import glossary
 from sitekind import Model
 from sitekind.names.classifier import SHIPPED_MODEL
 from sitekind.training.letters import spellings, word_hashes
@@ -23,8 +24,11 @@ LANGUAGES = {
     "vi": 3_000, "sv": 3_000, "da": 3_000,
 }  # fmt: skip
 IS_ENGLISH = (pl.col("language") == "en") | (pl.col("uses") >= 40)
+IS_STORED = (pl.col("language") == "en") | (pl.col("uses") >= 2) | (pl.col("share") >= 2e-6)
+"""Rarer words only help training. The model reads them by their known parts."""
 
 _NEIGHBOURS = 4
+_GLOSSARY_WEIGHT = 0.7
 
 
 def build_vocabulary(pages: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:
@@ -56,14 +60,23 @@ def build_vocabulary(pages: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame
 
 
 def keys_of(vocabulary: pl.DataFrame) -> pl.DataFrame:
-    """Each `hash` that the graph knows, with its word's `place`. Accents may be left off."""
-    words = vocabulary.with_row_index("place")
-    accented = words.filter(pl.col("word").str.contains(r"^\p{Latin}{4,}$")).sort(
-        "share", descending=True, maintain_order=True
+    """Each `hash` that the graph knows, with its `length` and its word's `place`.
+
+    A glossary word that the vocabulary lacks stands for its sense. Accents may be left off.
+    """
+    words = vocabulary.with_row_index("place").filter(IS_STORED)
+    words = words.sort("share", descending=True, maintain_order=True)
+    words = pl.concat(each["word", "place"] for each in (words, _glossary(vocabulary)))
+    accented = words.filter(pl.col("word").str.contains(r"^\p{Latin}{4,}$"))
+    keys = pl.concat([words, accented.with_columns(word=in_ascii(accented["word"]))])
+    keys = keys.select(
+        "place", length=pl.col("word").str.len_chars(), hash=word_hashes(keys["word"])
     )
-    plain = accented.with_columns(hash=word_hashes(in_ascii(accented["word"])))
-    keys = pl.concat([words, plain]).filter(pl.col("hash") != 0)
-    return keys.unique("hash", keep="first", maintain_order=True).select("hash", "place")
+    return keys.filter(pl.col("hash") != 0).unique("hash", keep="first", maintain_order=True)
+
+
+def _glossary(vocabulary: pl.DataFrame) -> pl.DataFrame:
+    return glossary.entries(vocabulary.with_row_index("place").filter(IS_ENGLISH))
 
 
 def multilingual_vectors(vocabulary: pl.DataFrame) -> Tensor:
@@ -78,7 +91,8 @@ def english_vectors(vocabulary: pl.DataFrame) -> Tensor:
 def translations(vocabulary: pl.DataFrame, vectors: Tensor) -> tuple[Tensor, Tensor]:
     """For each word, the places of the nearest English words and their weights.
 
-    An English word is its own. Nearness is discounted for words that are near to everything.
+    An English word is its own, and a sense in the glossary comes first. Nearness is discounted for
+    words that are near to everything.
     """
     english = vocabulary.select(IS_ENGLISH).to_series().to_torch()
     # A word that only pages have may be of any language.
@@ -95,6 +109,13 @@ def translations(vocabulary: pl.DataFrame, vectors: Tensor) -> tuple[Tensor, Ten
     weights = torch.full(places.shape, 1 / _NEIGHBOURS)
     places[~english] = common[torch.cat([each.indices for each in found])]
     weights[~english] = (torch.cat([each.values for each in found]) * 20).softmax(1)
+    senses = (
+        glossary.senses(vocabulary, _glossary(vocabulary)).cast(pl.Int64).fill_null(-1).to_torch()
+    )
+    listed = (senses >= 0) & ~english
+    places[listed] = torch.cat([senses[:, None], places[:, :-1]], 1)[listed]
+    rest = normalize(weights[listed, :-1], p=1) * (1 - _GLOSSARY_WEIGHT)
+    weights[listed] = pad(rest, (1, 0), value=_GLOSSARY_WEIGHT)
     return places, weights
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import torch
+from onnx import TensorProto, helper
 from torch import Tensor
 
 from recipes.kept import Kept
@@ -82,4 +83,5 @@ def fit(dictionary: pl.DataFrame, table: pl.DataFrame) -> bytes:
     descend(scorer, loss_of, batches, learning_rate=6e-3, weight_decay=0.05)
     scorer.store()
     [scores] = export_into(g, scorer, inputs, features(torch.arange(3)))
-    return g.serialize({"words": graph.spaced(g, scores)})
+    kind = helper.make_tensor_value_info("words", TensorProto.UINT8, ["rows", "words_length"])
+    return g.serialize({"words": graph.spaced(g, scores)}, [kind])

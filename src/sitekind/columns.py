@@ -9,6 +9,9 @@ import polars as pl
 from sitekind.errors import InputError
 
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+|\S"
+"""What a model takes for a word, as a pattern for Polars."""
 
 
 def as_column(values: Iterable[Any]) -> pl.Series:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from sitekind.columns import as_column
 from sitekind.errors import InputError
+from sitekind.extras import needing_extra
 from sitekind.options import build
 from sitekind.tables.layout import Named
 from sitekind.tables.memory import as_table, is_table
 from sitekind.texts.fields import with_titles
-from sitekind.training import needing_extra, train
+from sitekind.training import train
 from sitekind.training.options import TrainOptions
 from sitekind.training.splits import split_of
 

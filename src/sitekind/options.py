@@ -39,6 +39,13 @@ def build(kind: type[Options], given: Mapping[str, Any]) -> Options:
     return kind(**given)
 
 
+def apart(kind: type[Options], given: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
+    """A step's own options, and the others."""
+    own = _declared(kind)
+    others = {name: value for name, value in given.items() if name not in own}
+    return kind(**{name: value for name, value in given.items() if name in own}), others
+
+
 def check(options: Any) -> None:
     """Stop at a number of the wrong kind or size. NumPy's numbers become Python's."""
     for name, each in _declared(type(options)).items():

@@ -38,7 +38,7 @@ def test_own_answers_replace_the_models(file):
     assert rows[5:].equals(sitekind.classify_names(others, codes=True))
     for row in rows.to_dicts():
         one = dataclasses.asdict(classifier.classify_name(row["input"]))
-        assert one == row | {"risks": tuple(row["risks"])}
+        assert one == row | {"risks": tuple(row["risks"]), "reason": None, "explanation": ()}
 
 
 def test_a_mapping_or_two_bare_columns_will_do(file):

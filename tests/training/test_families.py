@@ -25,7 +25,7 @@ ODD_TEXTS = [
 ]
 
 
-@pytest.fixture(scope="module", params=["ngram", "forest", "cnn", "encoder"])
+@pytest.fixture(scope="module", params=["ngram", "forest", "cnn", "encoder", "attention"])
 def trained(request, notes, tiny_encoder):
     """Options and a model with every kind of input and output. A high price means `cars`."""
     rng = random.Random(0)
@@ -51,6 +51,7 @@ def trained(request, notes, tiny_encoder):
     } | {
         "forest": {"trees": 10},
         "cnn": SMALL_CNN | {"recurrent": 8, "widths": [1, 2], "epochs": 10, "learning_rate": 0.01},
+        "attention": {"vectors": tiny_encoder},
         "encoder": {"encoder": tiny_encoder, "learning_rate": 0.003, "epochs": 12},
     }.get(request.param, {})
     return table, options, sitekind.train(table, **options)
@@ -81,6 +82,43 @@ def test_empty_and_unfamiliar_texts_get_no_answer(trained):
     texts = ["", " \n", None, "?!", "xqzv wkjp", "Привет, мир.", "你好世界"]
     answers = trained[2].predict(texts, min_confidence=0, top_tags=2, floor=0)
     assert answers.unique().rows() == [(None, None, None, [], [], [], True)]
+
+
+def test_the_deciding_word_or_value_is_the_reason(trained):
+    model = trained[2]
+    row = {"text": "the  new Kitten for today", "title": "note", "price": 0.5, "shop": "south"}
+    answer = model.predict_one(row, explain=True)
+    assert answer.reason == "Kitten"
+    words = [span for span in answer.explanation if span.column == "text"]
+    assert [row["text"][span.start : span.end] for span in words] == row["text"].split()
+    reasons = model.predict([row | {"price": 900}, dict.fromkeys(row)], explain=True)["reason"]
+    assert reasons.to_list() == ["900", None]
+
+
+def test_a_known_tag_is_never_given(trained):
+    row = {"text": "the new kitten for today", "title": "note", "price": 0.5, "shop": "north"}
+    assert trained[2].predict_one(row, known_tags=["Pets"]).tags == ("north",)
+    assert set(trained[2].predict_one(row, known_tags="pets|north", top_tags=4).tags) == {
+        "cars",
+        "food",
+    }
+
+
+def test_java_gives_the_same_answers(trained, java_check, odd_texts, tmp_path):
+    rng, table = random.Random(0), trained[0]
+    rows = [
+        {
+            "text": f"{text} {odd}",
+            "title": rng.choice([None, "note", odd]),
+            "price": rng.choice([None, 0.5, 900, 1e99]),
+            "shop": rng.choice([None, " NORTH", "South", "İ"]),
+            "known_tags": rng.choice([None, ["PETS"], ["north", "unheard of"]]),
+        }
+        for text, odd in zip(table["text"], odd_texts[::2], strict=False)
+    ]
+    inputs = [*rows, *odd_texts[1::2], "", None]
+    assert sitekind.export(trained[2], tmp_path, inputs) == len(inputs) > 1000
+    assert java_check(tmp_path) == [len(inputs)]
 
 
 def test_a_seed_repeats_exactly(trained):

@@ -12,11 +12,16 @@ from sitekind.errors import SitekindError, printable
 _MODULES = {
     "names": "names",
     "pages": "pages",
+    "fetch": "fetch",
     "split": "names",
     "train": "train",
     "tune": "train",
     "predict": "predict",
     "evaluate": "predict",
+    **dict.fromkeys(("labels", "clean", "audit", "review", "refine"), "cleaning"),
+    "export": "export",
+    "serve": "serve",
+    "squid": "serve",
 }
 
 

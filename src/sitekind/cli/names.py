@@ -1,8 +1,9 @@
 """`sitekind names` and `sitekind split`."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,16 @@ import click
 import polars as pl
 from click import option
 
-from sitekind.cli.options import destination, rows_in_and_out, site_options, source_of
+from sitekind.cli.options import destination, on_ray, rows_in_and_out, site_options, source_of
 from sitekind.cli.progress import Tally, write_rows
+from sitekind.cluster import tables_on_ray
 from sitekind.columns import as_column
 from sitekind.domains.words import split_names
 from sitekind.errors import InputError
-from sitekind.names.classifier import NameClassifier
+from sitekind.names.classifier import OPTIONS, NameClassifier
 from sitekind.names.column import name_column
 from sitekind.tables.answered import answered
-from sitekind.tables.read import Table, open_table
+from sitekind.tables.read import Source, Table, open_table
 from sitekind.tables.write import Format
 
 
@@ -28,23 +30,16 @@ from sitekind.tables.write import Format
 @option("--zone", is_flag=True, help="Read the names that a DNS zone file delegates.")
 @option("--origin", metavar="NAME", help="The zone's name, if its file has no $ORIGIN.")
 @site_options
-def names(
-    min_confidence: float | None,
-    codes: bool,
-    overrides: Path | None,
-    model: Path | None,
-    **rows: Any,
-) -> None:
+@on_ray
+def names(**options: Any) -> None:
     """Say what sites are from their names alone.
 
     A NAME is a domain name, URL or e-mail address. A file may be a plain list, CSV, TSV, xlsx,
     JSON Lines or Parquet, gzipped or not.
     """
-    destination(rows["output"], rows["form"], overrides)
-    classifier = NameClassifier(
-        min_confidence=min_confidence, codes=codes, overrides=overrides, model=model
-    )
-    _answer(classifier.classify_names, Tally("topic", "error"), **rows)
+    of_site = {name: options.pop(name) for name in OPTIONS}
+    destination(options["output"], options["form"], of_site["overrides"])
+    _answer(lambda: NameClassifier(**of_site).classify_names, Tally("topic", "error"), **options)
 
 
 @click.command()
@@ -55,27 +50,51 @@ def split(**rows: Any) -> None:
 
     A NAME is a domain name, URL or e-mail address, or a bare label with no suffix.
     """
-    _answer(split_names, Tally(None, "error"), **rows)
+    _answer(lambda: split_names, Tally(None, "error"), **rows)
+
+
+def refuse_file(names: Sequence[str], error_of: Callable[[str], object]) -> None:
+    if names and os.path.isfile(names[0]) and error_of(names[0]):  # noqa: PTH113
+        raise InputError(f"{names[0]} is a file, not a name. To read it, use -i {names[0]}.")
+
+
+@contextmanager
+def opened_names(
+    names: Sequence[str], reading: dict[str, Any]
+) -> Iterator[tuple[Table, Source | None]]:
+    """The names on the command line, or those of the file."""
+    if source := source_of("names", names, **reading):
+        with open_table(source, name_column(reading["column"])) as table:
+            yield table, source
+    else:
+        yield Table("input", iter([as_column(names).to_frame("input")])), None
 
 
 def _answer(
-    answer: Callable[[pl.Series], pl.DataFrame],
+    load: Callable[[], Callable[[pl.Series], pl.DataFrame]],
     tally: Tally,
     names: Sequence[str],
     output: Path | None,
     form: Format | None,
     quiet: bool,
+    ray: str | None = None,
     **reading: Any,
 ) -> None:
-    source = source_of("names", names, **reading)
-    if names and os.path.isfile(names[0]) and answer(as_column(names[:1]))["error"][0]:  # noqa: PTH113
-        raise InputError(f"{names[0]} is a file, not a name. To read it, use -i {names[0]}.")
-    output, form = destination(output, form, source)
-    opened: AbstractContextManager[Table]
-    if source:
-        opened = open_table(source, name_column(reading["column"]))
-    else:
-        opened = nullcontext(Table("input", iter([as_column(names).to_frame("input")])))
-    with opened as table:
-        batches = answered(table.batches, lambda batch: answer(batch[table.column]), table.column)
+    output, form = destination(output, form, source_of("names", names, **reading))
+    answer = load()
+    refuse_file(names, lambda name: answer(as_column([name]))["error"][0])
+    with opened_names(names, reading) as (table, source):
+        column = table.column
+        if ray:
+            batches = tables_on_ray(
+                ray, source, lambda: partial(_of_column, load(), column), column
+            )
+        else:
+            batches = answered(table.batches, partial(_of_column, answer, column), column)
         write_rows(batches, output, form, None if quiet or not (output or source) else tally)
+
+
+def _of_column(
+    answer: Callable[[pl.Series], pl.DataFrame], column: str, batch: pl.DataFrame
+) -> pl.DataFrame:
+    return answer(batch[column])

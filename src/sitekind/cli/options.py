@@ -9,8 +9,10 @@ from typing import Any, TypeVar, get_origin
 import click
 from click import option
 
+from sitekind.cluster import LOCAL
 from sitekind.errors import InputError
 from sitekind.options import flag_of, item_type
+from sitekind.tables.parquet import parquet_files
 from sitekind.tables.read import STDIN, Source
 from sitekind.tables.write import Format, choose_format, refuse_overwrite
 
@@ -44,6 +46,7 @@ site_options = _all(
         "--min-confidence", type=float, metavar="P", help="No topic below this; 0 always guesses."
     ),
     option("--codes", is_flag=True, help="Add IAB Content 3.1 and NAICS codes."),
+    option("--explain", is_flag=True, help="Say how much each word speaks for the answer."),
     option("--overrides", type=Path, metavar="FILE", help="Your own answers: domain and topic."),
     option(
         "--model",
@@ -51,6 +54,13 @@ site_options = _all(
         metavar="DIR",
         help="A model folder to use instead of the shipped one.",
     ),
+)
+on_ray = option(
+    "--ray",
+    is_flag=False,
+    flag_value=LOCAL,
+    metavar="[ADDRESS]",
+    help="Spread Parquet or WARC files over a Ray cluster; by default a new local one.",
 )
 rows_in_and_out = _all(
     option("-i", "--input", "file", metavar="FILE", help="A list or a table; - for stdin."),
@@ -78,10 +88,10 @@ def type_of(annotation: Any) -> Any:
     )
 
 
-def options_of(kind: Any) -> Callable[[Command], Command]:
+def options_of(kind: Any, without: Sequence[str] = ()) -> Callable[[Command], Command]:
     """An option for each field of a dataclass. One that is not given is None."""
     decorators = []
-    for each in fields(kind):
+    for each in (each for each in fields(kind) if each.name not in without):
         default = (
             ",".join(map(str, each.default)) if isinstance(each.default, tuple) else each.default
         )
@@ -123,5 +133,7 @@ def destination(
     form = choose_format(output, form)
     for source in filter(None, sources):
         path = source.path if isinstance(source, Source) else source
-        refuse_overwrite(output, None if path == STDIN else Path(path))
+        is_folder = isinstance(source, Source) and output and output.exists()
+        for file in parquet_files(path) if is_folder else [Path(path)]:
+            refuse_overwrite(output, None if path == STDIN else file)
     return output, form

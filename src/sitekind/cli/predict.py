@@ -10,8 +10,17 @@ import click
 import polars as pl
 from click import option
 
-from sitekind.cli.options import destination, given, options_of, reading, rows_in_and_out, source_of
+from sitekind.cli.options import (
+    destination,
+    given,
+    on_ray,
+    options_of,
+    reading,
+    rows_in_and_out,
+    source_of,
+)
 from sitekind.cli.progress import Tally, write_rows
+from sitekind.cluster import tables_on_ray
 from sitekind.columns import as_column
 from sitekind.errors import InputError
 from sitekind.model.folder import SPEC_FILE, TOKENIZER_FILE
@@ -29,6 +38,7 @@ from sitekind.texts.classifier import load
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @rows_in_and_out
 @options_of(PredictOptions)
+@on_ray
 def predict(
     model: Path,
     texts: tuple[str, ...],
@@ -39,6 +49,7 @@ def predict(
     output: Path | None,
     form: Format | None,
     quiet: bool,
+    ray: str | None,
     **options: Any,
 ) -> None:
     """Label texts with a trained model.
@@ -48,23 +59,23 @@ def predict(
     source = source_of("texts", texts, file, column=column, sheet=sheet, encoding=encoding)
     if len(texts) == 1 and "." in texts[0] and os.path.isfile(texts[0]):  # noqa: PTH113
         raise InputError(f"{texts[0]} is a file, not a text. To read it, use -i {texts[0]}.")
-    classifier = load(model)
+    classifier, asked = load(model), PredictOptions(**given(options))
     own_files = (model / name for name in (SPEC_FILE, *classifier.model.files))
     output, form = destination(output, form, source, *own_files)
     opened: AbstractContextManager[Iterator[pl.DataFrame]]
     if source:
-        opened = open_batches(source, classifier.wanted(column))
+        opened = open_batches(source, classifier.wanted(column, asked.known_tags))
     else:
         opened = nullcontext(iter([as_column(texts).to_frame("input")]))
 
     def answer(batch: pl.DataFrame) -> pl.DataFrame:
-        rows = classifier.read(batch, column, source.label if source else "")
-        return classifier.predict(rows, **given(options))
+        rows = classifier.read(batch, column, source.label if source else "", asked.known_tags)
+        return classifier.answer(rows, asked)
 
     tally = Tally("label" if classifier.labels else None, "outlier")
     with opened as batches:
         write_rows(
-            answered(batches, answer),
+            tables_on_ray(ray, source, lambda: answer) if ray else answered(batches, answer),
             output,
             form,
             None if quiet or not (output or source) else tally,

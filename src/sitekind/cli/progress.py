@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -44,9 +44,7 @@ class Tally:
         pause, end = (0.5, "\r") if live else (5.0, "\n")
         shown = self._start
         try:
-            for batch in batches:
-                self._rows += len(batch)
-                self._count(batch)
+            for batch in self.count(batches):
                 yield batch
                 if (now := time.monotonic()) - shown >= pause:
                     shown = now
@@ -56,7 +54,25 @@ class Tally:
             if live and shown != self._start:
                 print("\x1b[K", end="", file=sys.stderr)
 
+    def count(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """Pass batches on, showing nothing."""
+        for batch in batches:
+            self._count(batch)
+            yield batch
+
+    def counts(self) -> dict[str, Any]:
+        """What the summary says, for a program."""
+        return {
+            "rows": self._rows,
+            "seconds": round(time.monotonic() - self._start, 1),
+            "unsure": self._unsure,
+            "topics": dict(self._answers.most_common()),
+            "statuses": dict(self._others.most_common()),
+            "errors": dict(self._faults.most_common()),
+        }
+
     def _count(self, batch: pl.DataFrame) -> None:
+        self._rows += len(batch)
         faults = batch[self._fault]
         self._faults.update(
             {fault: count for fault, count in faults.value_counts().rows() if fault}
@@ -66,8 +82,7 @@ class Tally:
             is_sound = faults.is_null() if self._fault == "error" else ~faults
             self._unsure += int((batch[self._answer].is_null() & is_sound).sum())
         if self._also:
-            values = f"{self._also}: " + batch[self._also].drop_nulls()
-            self._others.update(dict(values.value_counts().rows()))
+            self._others.update(dict(batch[self._also].drop_nulls().value_counts().rows()))
 
     def summary(self) -> str:
         answered, failed = self._answers.total(), self._faults.total()
@@ -79,7 +94,8 @@ class Tally:
         errors = {
             f"error: {code}": count for code, count in self._faults.items() if code is not True
         }
-        for counts in (self._others, self._answers, errors):
+        others = {f"{self._also}: {value}": count for value, count in self._others.items()}
+        for counts in (others, self._answers, errors):
             for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[
                 :_LINES
             ]:

@@ -14,7 +14,7 @@ NameProblem = Literal["empty", "too_long", "ip_address", "not_a_name", "unknown_
 MAX_INPUT_LENGTH = 65_536
 MAX_HOST_LENGTH = 253
 
-# These are read by both `re` and Polars, so they keep to the syntax that the two share.
+# These are read by `re`, Polars and Java, so they keep to the syntax that all three share.
 SPACE = " \t\r\n\u00a0\u200b\ufeff"
 BEFORE_HOST = (
     r"^(?:[^<>/]*<)?[\"']?"  # the "Jane Doe <" of an e-mail address, or a quotation mark
@@ -24,6 +24,7 @@ BEFORE_HOST = (
 )
 AFTER_HOST = r"\.?(?::[0-9]*)?(?:[/\\?#].*|[>\"',;]*)$"
 HOST = r"^(?:[a-z0-9_][a-z0-9_-]{0,62}\.)+[a-z][a-z0-9-]{1,62}$"
+IP_ADDRESS = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[?(?:[0-9a-f]{0,4}:){2,7}[0-9a-f.]*\]?"
 # Subdomains that tell how a site is run, not what it is about.
 PLUMBING = (
     r"^(?:.{1,2}|.*[0-9_].*|ww+.?|accounts?|admin|analytics|api|apps?|assets|auth|autodiscover|beta"
@@ -37,7 +38,7 @@ _before_host = re.compile(BEFORE_HOST)
 _after_host = re.compile(AFTER_HOST)
 _host = re.compile(HOST)
 _plumbing = re.compile(PLUMBING)
-_ip_address = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[?(?:[0-9a-f]{0,4}:){2,7}[0-9a-f.]*\]?")
+_ip_address = re.compile(IP_ADDRESS)
 
 
 class ParsedName(NamedTuple):

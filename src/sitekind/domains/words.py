@@ -22,7 +22,7 @@ NAME = Field("name", "text", MAX_HOST_LENGTH)
 
 # Given to a bare label, so that it parses like any other name.
 _ANY_SUFFIX = ".com"
-_NOT_BARE = "[./:@。]"
+NOT_BARE = "[./:@。]"
 
 
 class Splitter:
@@ -56,9 +56,15 @@ def _shipped() -> Splitter:
     return Splitter(SHIPPED_SPLITTER.read_bytes())
 
 
+def words_of_names(names: pl.Series, splitter: Splitter | None = None) -> pl.Series:
+    """As `Splitter.split`, but an acronym is one word, which says more than its letters."""
+    marked = (splitter or _shipped()).split(names).str.replace_all(r"\b[a-z]\b", "<$0>")
+    return marked.str.replace_all("> <|[<>]", "")
+
+
 def parse_labels(given: pl.Series) -> pl.DataFrame:
     """As `parse_names`, but a label with no suffix, such as `patreon`, is a name too."""
-    bare = ~given.str.contains(_NOT_BARE).fill_null(True) & (given.str.strip_chars(SPACE) != "")
+    bare = ~given.str.contains(NOT_BARE).fill_null(True) & (given.str.strip_chars(SPACE) != "")
     if not bare.any():
         return parse_names(given)
     parsed = parse_names((given.str.strip_chars(SPACE) + _ANY_SUFFIX).zip_with(bare, given))
@@ -74,7 +80,7 @@ def split_name(name: str | None) -> str | None:
     """The words of a domain name, URL or bare label, with spaces between. None if it is none."""
     given = (as_text(name) or "").strip(SPACE)
     label = parse_name(given).name or (
-        not re.search(_NOT_BARE, given) and parse_name(given + _ANY_SUFFIX).name
+        not re.search(NOT_BARE, given) and parse_name(given + _ANY_SUFFIX).name
     )
     return _shipped().split_one(label) if label else None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,8 @@ class Decider:
             probabilities = outputs[head.name]
             if head.kind == "multi":
                 kept[head.name] = probabilities >= self._thresholds[head.name]
-                if most := max_labels or head.max_labels:
+                most = max_labels or head.max_labels
+                if most and np.count_nonzero(kept[head.name]) > most:
                     passed = probabilities * kept[head.name]
                     kept[head.name] &= most_probable(passed, most)
             else:
@@ -106,13 +108,13 @@ class Decider:
             decided["outlier"] = ~familiar
         return decided
 
-    def as_row(self, decided: Arrays) -> dict[str, Any]:
-        """The first row, with labels for numbers."""
-        row = {name: values[0].tolist() for name, values in decided.items()}
+    def as_row(self, decided: Arrays, at: int = 0) -> dict[str, Any]:
+        """One row, with labels for numbers."""
+        row = {name: values[at].tolist() for name, values in decided.items()}
         for name in row.keys() & self._labels.keys():
             value, labels = row[name], self._labels[name]
             if isinstance(value, list):
-                row[name] = [label for label, on in zip(labels[1:], value, strict=True) if on]
+                row[name] = list(compress(labels[1:], value))
             else:
                 row[name] = labels[value]
         return row

@@ -19,13 +19,15 @@ GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 SPLITTER_FILE = "words.onnx"
 SEEN_FILE = "seen.bin"
+NAMES_FILE = "names.json"
+EXAMPLES_FILE = "examples.json"
 REPORT_FILES = ("report.json", "report.html")
 """These are for people. A model opens without them."""
 
-_PARTS = (GRAPH_FILE, TOKENIZER_FILE, SPLITTER_FILE, SEEN_FILE)
+_PARTS = (GRAPH_FILE, TOKENIZER_FILE, SPLITTER_FILE, SEEN_FILE, NAMES_FILE, EXAMPLES_FILE)
 
 
-def read_folder(folder: Path) -> tuple[Spec, dict[str, bytes]]:
+def read_folder(folder: Path, keep_graph: bool = True) -> tuple[Spec, dict[str, bytes]]:
     """A model's spec, and its other files by name."""
     try:
         stored = json.loads((folder / SPEC_FILE).read_bytes())
@@ -38,7 +40,9 @@ def read_folder(folder: Path) -> tuple[Spec, dict[str, bytes]]:
         stored["fields"] = [Field(**each) for each in stored["fields"]]
         stored["heads"] = [Head(**each) for each in stored["heads"]]
         files = {
-            name: _read(folder / name, checksums[name]) for name in _PARTS if name in checksums
+            name: _read(folder / name, checksums[name], keep_graph or name != GRAPH_FILE)
+            for name in _PARTS
+            if name in checksums
         }
         reports = (folder / name for name in REPORT_FILES)
         return Spec(**stored), files | {
@@ -52,12 +56,16 @@ def read_folder(folder: Path) -> tuple[Spec, dict[str, bytes]]:
         raise ModelError(f"{folder / SPEC_FILE} is damaged ({error!r}). Copy it again.") from error
 
 
-def _read(path: Path, checksum: int) -> bytes:
+def _read(path: Path, checksum: int, keep: bool) -> bytes:
+    """Without `keep` it is only checked, in blocks. Reading it whole would strand that memory."""
+    content, found = b"", 0
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            while block := file.read(-1 if keep else 1 << 16):
+                content, found = block * keep, zlib.crc32(block, found)
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
-    if zlib.crc32(content) != checksum:
+    if found != checksum:
         raise ModelError(f"{path} is damaged, or belongs to another model. Copy it again.")
     return content
 

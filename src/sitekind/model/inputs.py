@@ -85,7 +85,7 @@ class Inputs:
         self._places = {
             field.name: {value: place for place, value in enumerate(field.values, 1)}
             for field in fields
-            if field.kind == "category"
+            if field.kind in ("category", "tags")
         }
 
     def one(self, row: Mapping[str, Any]) -> Arrays:
@@ -94,14 +94,19 @@ class Inputs:
 
     def encode(self, table: pl.DataFrame) -> Encoded:
         """All the rows of a table that has a column for each field."""
-        return Encoded(
-            self._fields, [self._column(each, table[each.name]) for each in self._fields]
+        columns = (
+            self._tags(each, table) if each.kind == "tags" else self._column(each, table[each.name])
+            for each in self._fields
         )
+        return Encoded(self._fields, list(columns))
 
     def _value(self, field: Field, value: Any) -> NDArray[Any]:
         match field.kind:
             case "category":
                 return np.array([self._places[field.name].get(value, 0)], np.int64)
+            case "tags":
+                places = [self._places[field.name].get(tag, 0) for tag in value or [None]]
+                return np.array([places[: field.max_length]], np.int64)
             case "number":
                 return np.array([math.nan if value is None else value], np.float32)
             case "vector":
@@ -118,8 +123,7 @@ class Inputs:
 
     def _column(self, field: Field, column: pl.Series) -> Ragged | NDArray[Any]:
         if field.kind == "category":
-            places = column.cast(self._enums[field.name], strict=False).to_physical()
-            return (places.cast(pl.Int64) + 1).fill_null(0).to_numpy()
+            return self._numbered(field, column)
         if field.kind == "number":
             return column.cast(pl.Float32).fill_null(math.nan).to_numpy()
         if field.kind == "vector":
@@ -136,6 +140,17 @@ class Inputs:
         ids = [each.ids for each in self._tokenizer.encode_batch_fast(texts)]
         flat = np.fromiter(chain.from_iterable(ids), np.int64)
         return Ragged(flat, np.array([len(each) for each in ids]), limit, NO_TOKEN)
+
+    def _tags(self, field: Field, table: pl.DataFrame) -> Ragged:
+        if field.name not in table:
+            return Ragged(np.zeros(0, np.int64), np.zeros(len(table)), field.max_length)
+        sizes = table[field.name].list.len().fill_null(0)
+        flat = self._numbered(field, table[field.name].filter(sizes > 0).explode())
+        return Ragged(flat, sizes.to_numpy(), field.max_length)
+
+    def _numbered(self, field: Field, values: pl.Series) -> NDArray[Any]:
+        places = values.cast(self._enums[field.name], strict=False).to_physical()
+        return (places.cast(pl.Int64) + 1).fill_null(0).to_numpy()
 
     @cached_property
     def _enums(self) -> dict[str, pl.Enum]:

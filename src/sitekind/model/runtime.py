@@ -12,7 +12,7 @@ from sitekind.model.decisions import Decider
 from sitekind.model.folder import GRAPH_FILE, TOKENIZER_FILE, read_folder, write_folder
 from sitekind.model.inputs import Arrays, Inputs
 from sitekind.model.session import Session
-from sitekind.model.spec import Spec
+from sitekind.model.spec import ATTENTION, Spec
 
 
 class Model:
@@ -22,8 +22,8 @@ class Model:
         self.spec = spec
         self.files = files
         self.decider = Decider(spec)
-        self._session = Session(graph or files[GRAPH_FILE])
-        self._inputs = Inputs(spec.fields, files.get(TOKENIZER_FILE))
+        self._session = Session(graph or files[GRAPH_FILE], without=[ATTENTION])
+        self.inputs = Inputs(spec.fields, files.get(TOKENIZER_FILE))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.spec, self.files)
@@ -34,7 +34,7 @@ class Model:
 
         Without `keep_graph` it takes half the memory, and cannot be saved.
         """
-        spec, files = read_folder(Path(folder))
+        spec, files = read_folder(Path(folder), keep_graph)
         if not keep_graph:
             files.pop(GRAPH_FILE, None)
         try:
@@ -66,7 +66,7 @@ class Model:
 
     def predict_proba_one(self, row: Mapping[str, Any]) -> Arrays:
         """The same as `predict_proba` for one row. A field that it lacks is empty."""
-        return self._session(self._inputs.one(row))
+        return self._session(self.inputs.one(row))
 
     def _check(self) -> None:
         """Answer a blank row, to see that the graph takes the fields and gives the heads."""
@@ -80,10 +80,9 @@ class Model:
         self.decider.decide(self.decider.digest(outputs), None)
 
     def _run(self, table: pl.DataFrame, keep: Callable[[Arrays], Arrays]) -> Arrays:
-        if missing := [field.name for field in self.spec.fields if field.name not in table]:
+        needed = (field.name for field in self.spec.fields if field.kind != "tags")
+        if missing := [name for name in needed if name not in table]:
             raise InputError(f"The model needs the columns {missing}, and got {table.columns}.")
         # An empty table still needs its columns, and one blank row shows their shapes.
-        kept = self._session.over(
-            self._inputs.encode(table if len(table) else table.clear(1)), keep
-        )
+        kept = self._session.over(self.inputs.encode(table if len(table) else table.clear(1)), keep)
         return {name: values[: len(table)] for name, values in kept.items()}

@@ -1,7 +1,7 @@
 """ONNX Runtime, kept offline."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 import numpy as np
@@ -18,17 +18,23 @@ import onnxruntime
 class Session:
     """A graph on one thread. These graphs gain far more from running batches side by side."""
 
-    def __init__(self, graph: bytes | Path) -> None:
+    def __init__(self, graph: bytes | Path, without: Container[str] = ()) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # a plan for each new shape costs more than it saves
         options.log_severity_level = 3
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._outputs = [output.name for output in self._session.get_outputs()]
+        self._outputs = [
+            each.name for each in self._session.get_outputs() if each.name not in without
+        ]
 
     def __call__(self, feed: Arrays) -> Arrays:
-        """Every output, by name."""
+        """The outputs, by name."""
         return dict(zip(self._outputs, self._session.run(self._outputs, feed), strict=True))
+
+    def input_types(self) -> dict[str, str]:
+        return {each.name: each.type for each in self._session.get_inputs()}
 
     def over(
         self, table: Encoded, keep: Callable[[Arrays], Arrays] = dict, parallel: bool = False

@@ -6,8 +6,12 @@ from typing import Any, Literal, get_args
 
 FAMILIAR = "familiar"
 """The graph's output that is false for a row in which the model knows nothing."""
+ATTENTION = "attention"
+"""The graph's output, if it has one, with the weight of each word and then of each known tag."""
+KNOWN_TAGS = "known_tags"
+"""The field, if there is one, for the tags that a row is known to have."""
 
-FieldKind = Literal["text", "letters", "tokens", "category", "number", "vector"]
+FieldKind = Literal["text", "letters", "tokens", "category", "tags", "number", "vector"]
 
 
 @dataclass(frozen=True)
@@ -16,8 +20,9 @@ class Field:
 
     A `text` goes in as rows of UTF-8 bytes, `letters` as code points in NFKC form, and `tokens` as
     the ids that the folder's tokenizer gives, each cut at `max_length`. A `category` goes in as
-    its place among `values`, counting from 1, or as 0 if it is not there. A missing `number`
-    is NaN. A `vector` has a number for each of `values`, and is all zeros if missing.
+    its place among `values`, counting from 1, or as 0 if it is not there. `tags` go in as a row
+    of such places, and may be left out. A missing `number` is NaN. A `vector` has a number for
+    each of `values`, and is all zeros if missing.
     """
 
     name: str

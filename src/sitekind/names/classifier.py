@@ -1,11 +1,12 @@
 """Names in, answers out."""
 
+import copy
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -14,12 +15,16 @@ from numpy.typing import NDArray
 from sitekind.columns import as_column, as_text
 from sitekind.domains.columns import parse_names
 from sitekind.domains.parse import NameProblem, parse_name
+from sitekind.domains.words import words_of_names
 from sitekind.errors import InputError, ModelError
+from sitekind.explain.occlusion import Case, explain
+from sitekind.explain.pieces import name_pieces
+from sitekind.explain.spans import Explanation, as_columns, reason_of
 from sitekind.model.runtime import Model
 from sitekind.names.overrides import Overrides, OverrideSource
 from sitekind.names.taxonomy import codes_of, entries
 from sitekind.parallel import map_slices
-from sitekind.tables.read import BATCH_ROWS
+from sitekind.tables.parquet import BATCH_ROWS
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "names"
 
@@ -44,9 +49,12 @@ class NameResult:
     error: NameProblem | None = None
     iab: str | None = None
     naics: str | None = None
+    reason: str | None = None
+    """With `explain`, the word that speaks most for `best_guess`."""
+    explanation: Explanation = ()
 
 
-_COLUMNS = [each.name for each in fields(NameResult) if each.name not in _CODES]
+COLUMNS = [each.name for each in fields(NameResult)][:-4]  # the rest have to be asked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +69,17 @@ class SiteOptions:
     """Your own answers: a file with the columns domain and topic, or a mapping."""
     model: str | os.PathLike[str] | None = None
     """A model folder to use instead of the shipped one."""
+    explain: bool = False
+    """Whether to say how much each word speaks for the answer."""
+
+    def with_options(self, min_confidence: float | None, codes: bool, explain: bool) -> Self:
+        """The same models and overrides, which are not read again."""
+        changed = copy.copy(self)
+        vars(changed).update(min_confidence=min_confidence, codes=codes, explain=explain)
+        return changed
+
+
+OPTIONS = [each.name for each in fields(SiteOptions)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +110,10 @@ class NameClassifier(SiteOptions):
         answer = answer | {"risks": tuple(answer["risks"])}
         if self.codes:
             answer |= codes_of(answer["subtopic"] or answer["topic"])
+        if self.explain and answer["evidence"] == "name":
+            row = {"input": given, "name": words, "suffix": suffix, "evidence": "name"}
+            spans = self._explain(pl.DataFrame([row | {"best_guess": answer["best_guess"]}]))[0]
+            answer |= {"reason": reason_of(spans), "explanation": spans}
         return NameResult(given, domain, **answer)
 
     def topic_probabilities(self, name: str | None) -> NDArray[np.float32] | None:
@@ -122,7 +145,25 @@ class NameClassifier(SiteOptions):
             for code in _CODES
             if self.codes
         }
-        return rows.select(_COLUMNS, **codes)
+        answers = rows.select(COLUMNS, **codes)
+        return answers.hstack(as_columns(self._explain(rows))) if self.explain else answers
+
+    def _explain(self, rows: pl.DataFrame) -> list[Explanation]:
+        guess = pl.when(pl.col("evidence") == "name").then("best_guess")
+        rows = rows.select(
+            "input", words_of_names(rows["name"]).alias("words"), "name", "suffix", guess
+        )
+        cases = (
+            Case(
+                {"name": name, "suffix": suffix},
+                name_pieces("input", given, words, ("name", name), ("suffix", suffix))
+                if guess
+                else (),
+                guess,
+            )
+            for given, words, name, suffix, guess in rows.iter_rows()
+        )
+        return list(explain(self._model, "topic", cases))
 
 
 def _load(folder: str | os.PathLike[str]) -> Model:

@@ -1,9 +1,8 @@
 """The user's own answers, which replace the model's."""
 
-import difflib
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import polars as pl
 from sitekind.domains.parse import parse_name
 from sitekind.errors import InputError
 from sitekind.names.column import name_column
-from sitekind.names.taxonomy import RISKS, entries
+from sitekind.names.taxonomy import RISKS, entries, known_id
 from sitekind.tables.read import Source, open_table
 
 OverrideSource = str | os.PathLike[str] | Mapping[str, str]
@@ -88,14 +87,14 @@ def _read(path: Path) -> Iterator[tuple[Any, ...]]:
 
 def _answer(topic: object, subtopic: object, risks: object, where: str) -> dict[str, Any]:
     named = [
-        entries()[_known(each, entries(), "topic", where)] for each in (topic, subtopic) if each
+        entries()[known_id(each, entries(), "topic", where)] for each in (topic, subtopic) if each
     ]
     if not named:
         raise InputError(f"{where}: the topic is empty.")
     entry = named[-1]
     if named[0].topic != entry.topic:
         raise InputError(f"{where}: {subtopic} belongs to {entry.topic}, not to {topic}.")
-    flags = {_known(each, RISKS, "risk", where) for each in re.findall(r"\w+", str(risks or ""))}
+    flags = {known_id(each, RISKS, "risk", where) for each in re.findall(r"\w+", str(risks or ""))}
     return {
         "topic": entry.topic,
         "confidence": 1.0,
@@ -104,14 +103,3 @@ def _answer(topic: object, subtopic: object, risks: object, where: str) -> dict[
         "risks": [risk for risk in RISKS if risk in flags or risk == entry.topic],
         "evidence": "override",
     }
-
-
-def _known(value: object, choices: Collection[str], noun: str, where: str) -> str:
-    """The id that a value spells: `Food & Drink` is `food_drink`."""
-    key = "_".join(re.findall(r"[^\W_]+", str(value).casefold()))
-    if key in choices:
-        return key
-    close = difflib.get_close_matches(key, choices, n=1)
-    usual = RISKS if noun == "risk" else sorted({entry.topic for entry in entries().values()})
-    hint = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(usual)}."
-    raise InputError(f'{where}: "{value}" is not a {noun}. {hint}')

@@ -3,17 +3,20 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from sitekind.cluster import Work, on_ray, parts_of
 from sitekind.columns import as_text
 from sitekind.errors import InputError
+from sitekind.names.classifier import OPTIONS
 from sitekind.options import build
-from sitekind.pages.classifier import OPTIONS, Page, PageClassifier, PageResult
+from sitekind.pages.classifier import Page, PageClassifier, PageResult
 from sitekind.pages.files import files_in, is_table_path, pages_in
 from sitekind.parallel import map_in_order
 from sitekind.tables.answered import beside
@@ -24,11 +27,8 @@ from sitekind.tables.read import STDIN, Source, open_batches
 _TEXTS = ("html", "title", "description", "text")
 _NAMES = ("domain", "url")
 _COLUMNS = Named([*_NAMES, *_TEXTS])
-_TYPES = {"confidence": pl.Float64()} | dict.fromkeys(
-    ("topics", "kinds", "risks"), pl.List(pl.String)
-)
-_SCHEMA = pl.Schema({each.name: _TYPES.get(each.name, pl.String()) for each in fields(PageResult)})
 _JOB_PAGES, _JOB_BYTES = 100, 8 << 20
+_UNIT_ROWS, _UNIT_BYTES = 5_000, 16 << 20  # for one task of a cluster
 _JOBS_AT_HOME = 12  # which are done sooner than other processes could start
 
 Job = tuple[pl.DataFrame, list[Page]]
@@ -54,9 +54,12 @@ def classify_pages(pages: Any, **options: Any) -> pl.DataFrame:
 
 
 def classify_sources(
-    sources: Sequence[Source], classifier: PageClassifier
+    sources: Sequence[Source], classifier: PageClassifier, ray: str | None = None
 ) -> Iterator[pl.DataFrame]:
-    """Batches of answers, at least one. A table's own columns come before them."""
+    """Batches of answers, at least one. A table's own columns come before them.
+
+    `ray` is the address of a cluster to do the work.
+    """
     for source in sources:
         if source.path != STDIN and not os.path.lexists(source.path):
             raise InputError(f"There is no file or folder {source.label[:200]}.")
@@ -65,6 +68,8 @@ def classify_sources(
         raise InputError(
             f"{tables[0].label} is a table, which cannot be mixed with pages. Run them apart."
         )
+    if ray:
+        return _on_ray(ray, sources, bool(tables), classifier)
     if tables:
         return _answers(_table_jobs(_table_batches(tables), tables[0].label), classifier)
     pages = (
@@ -74,6 +79,45 @@ def classify_sources(
         for page in pages_in(path, source.encoding)
     )
     return _answers(((pl.DataFrame(), job) for job in _in_jobs(pages)), classifier)
+
+
+def _on_ray(
+    address: str, sources: Sequence[Source], are_tables: bool, classifier: PageClassifier
+) -> Iterator[pl.DataFrame]:
+    options = {name: getattr(classifier, name) for name in OPTIONS}
+
+    def start() -> Work:
+        own = PageClassifier(**options)
+        if are_tables:
+            return lambda part: _answers(_table_jobs(part.batches(), str(part.path)), own)
+        return lambda files: _answers(
+            ((pl.DataFrame(), job) for job in _in_jobs(_pages_at(files))), own
+        )
+
+    return on_ray(address, parts_of(sources, _UNIT_ROWS) if are_tables else _units(sources), start)
+
+
+def _units(sources: Sequence[Source]) -> list[list[tuple[str, Source]]]:
+    """Files by their full paths, in lists that are each worth a task. There is at least one."""
+    units: list[list[tuple[str, Source]]] = [[]]
+    size = 0
+    for source in sources:
+        if source.path == STDIN:
+            raise InputError("With --ray, pages are read from files, which every worker can open.")
+        for path in files_in(str(source.path)):
+            if size > _UNIT_BYTES:
+                units.append([])
+                size = 0
+            units[-1].append((str(Path(path).absolute()), replace(source, path=path)))
+            size += Path(path).stat().st_size if Path(path).exists() else 0
+    return units
+
+
+def _pages_at(files: list[tuple[str, Source]]) -> Iterator[Page]:
+    """Shown under the paths that the user gave."""
+    for path, given in files:
+        for page in pages_in(path, given.encoding):
+            yield replace(page, input=as_text(given.path)) if page.input == as_text(path) else page
 
 
 def _table_batches(tables: Sequence[Source]) -> Iterator[pl.DataFrame]:
@@ -148,15 +192,11 @@ def _answers(jobs: Iterator[Job], classifier: PageClassifier) -> Iterator[pl.Dat
             owns.append(own)
             yield job
 
-    for rows in _results(pages(), classifier):
-        answers = pl.DataFrame(rows, _SCHEMA, orient="row")
-        answers = answers if classifier.codes else answers.drop("iab", "naics")
-        yield beside(owns.popleft(), answers)
+    for results in _results(pages(), classifier):
+        yield beside(owns.popleft(), classifier.as_frame(results))
 
 
-def _results(
-    jobs: Iterator[list[Page]], classifier: PageClassifier
-) -> Iterator[list[tuple[Any, ...]]]:
+def _results(jobs: Iterator[list[Page]], classifier: PageClassifier) -> Iterator[list[PageResult]]:
     """Parsing holds the GIL, so long runs go to other processes."""
     for job in islice(jobs, _JOBS_AT_HOME if pl.thread_pool_size() > 1 else None):
         yield _rows(job, classifier)
@@ -173,6 +213,5 @@ def _start_worker(options: dict[str, Any]) -> None:
     _classifier_of_worker = PageClassifier(**options)
 
 
-def _rows(pages: list[Page], classifier: PageClassifier | None = None) -> list[tuple[Any, ...]]:
-    results = map((classifier or _classifier_of_worker).classify, pages)
-    return [tuple(getattr(result, name) for name in _SCHEMA) for result in results]
+def _rows(pages: list[Page], classifier: PageClassifier | None = None) -> list[PageResult]:
+    return (classifier or _classifier_of_worker).classify_all(pages)

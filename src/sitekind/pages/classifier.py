@@ -1,30 +1,40 @@
 """A page in, the four answers out."""
 
 import os
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from sitekind.columns import as_text
 from sitekind.domains.parse import parse_name
 from sitekind.errors import InputError, ModelError
-from sitekind.model.decisions import ranked
+from sitekind.explain.occlusion import Case, explain
+from sitekind.explain.pieces import value_piece, word_pieces, words_of
+from sitekind.explain.spans import Explanation, Span, as_columns, reason_of
 from sitekind.model.runtime import Model
-from sitekind.names.classifier import NameClassifier, SiteOptions
+from sitekind.names.classifier import OPTIONS, NameClassifier, SiteOptions
 from sitekind.names.taxonomy import codes_of
 from sitekind.options import build
-from sitekind.pages.extract import PageProblem, PageText, extract
+from sitekind.pages.extract import LENGTHS, PageProblem, PageText, extract
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "pages"
 
 Status = Literal["live", "parked", "unavailable", "blocked", "empty"]
 
-OPTIONS = [each.name for each in fields(SiteOptions)]
-
 _HEADS = ["status", "kind", "topic", "subtopic", "risks", "topics"]
 _SECOND_KIND = 0.3  # the probability at which a kind is listed after the main one
 _FROM_NAME = ("topic", "confidence", "best_guess", "subtopic", "risks", "evidence")
+_MOST_SPANS = 30
+_TYPES = {"confidence": pl.Float64()} | dict.fromkeys(
+    ("topics", "kinds", "risks"), pl.List(pl.String)
+)
 _BARRED = (401, 403, 407, 429, 451)
 
 
@@ -69,6 +79,10 @@ class PageResult:
     error: PageProblem | None = None
     iab: str | None = None
     naics: str | None = None
+    reason: str | None = None
+    """With `explain`, the word that speaks most for `best_guess`."""
+    explanation: Explanation = ()
+    """The weightiest words, each where it first comes in the page's texts or in its `domain`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +93,9 @@ class PageClassifier(SiteOptions):
     _model: Model = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_model", _shipped() if self.model is None else _load(self.model))
         names = NameClassifier(min_confidence=self.min_confidence, overrides=self.overrides)
         object.__setattr__(self, "_names", names)
+        object.__setattr__(self, "_model", _shipped() if self.model is None else _load(self.model))
 
     def classify_page(
         self, html: bytes | str | None = None, url: str | None = None, **known: Any
@@ -98,56 +112,127 @@ class PageClassifier(SiteOptions):
             )
         return self.classify(build(Page, {"input": url, "html": html, "url": url, **known}))
 
-    def classify(self, page: Page) -> PageResult:
-        domain = parse_name(as_text(page.url)).domain
-        texts = _texts(page, domain)
-        answer: dict[str, Any] = {"status": None}
-        if texts.error in (None, "too_large"):
-            answer = self._read(texts, domain)
+    def classify(self, page: Page, texts: PageText | None = None) -> PageResult:
+        """`texts` are the page's, if they have been read."""
+        return self.classify_all([page], [texts])[0]
+
+    def classify_all(
+        self, pages: Sequence[Page], texts: Sequence[PageText | None] | None = None
+    ) -> list[PageResult]:
+        """Each step is taken for all the pages in turn, so that it stays in the CPU's cache."""
+        domains = [parse_name(as_text(page.url)).domain for page in pages]
+        known = [
+            given or page_texts(page, domain)
+            for page, domain, given in zip(pages, domains, texts or repeat(None), strict=False)
+        ]
+        is_read = [each.error in (None, "too_large") for each in known]
+        answers = self._read(list(compress(map(self._values, known, domains), is_read)))
+        return [
+            self._result(
+                page, domain, each.error, next(answers) if has_answer else {"status": None}
+            )
+            for page, domain, each, has_answer in zip(pages, domains, known, is_read, strict=True)
+        ]
+
+    def _result(
+        self, page: Page, domain: str | None, error: PageProblem | None, answer: dict[str, Any]
+    ) -> PageResult:
         if (page.http_status or 0) >= 400 and answer["status"] not in ("parked", "blocked"):
             answer["status"] = "blocked" if page.http_status in _BARRED else "unavailable"
         is_live = answer["status"] == "live"
         if not is_live:
             answer = {"status": answer["status"]}
         if domain and (self.overrides is not None or not is_live):
-            named = self._names.classify_name(domain)
+            names = self._names.with_options(self.min_confidence, False, self.explain)
+            named = names.classify_name(domain)
             if not is_live or named.evidence == "override":
                 answer |= {part: getattr(named, part) for part in _FROM_NAME}
                 answer["topics"] = (named.topic,) if named.topic else ()
+                answer["explanation"] = tuple(
+                    replace(span, column="domain") for span in named.explanation
+                )
+        if self.explain:
+            answer["reason"] = reason_of(answer.get("explanation", ()))
         if self.codes:
             answer |= codes_of(answer.get("subtopic") or answer.get("topic"))
-        return PageResult(page.input, domain, error=texts.error, **answer)
+        return PageResult(page.input, domain, error=error, **answer)
 
-    def _read(self, texts: PageText, domain: str | None) -> dict[str, Any]:
+    def topic_probabilities(self, page: Page) -> NDArray[np.float32] | None:
+        """Those of every topic, in alphabetical order, from the same evidence as the answer."""
+        domain = parse_name(as_text(page.url)).domain
+        values = self._values(texts := page_texts(page, domain), domain)
+        if self.with_options(None, False, False).classify(page, texts).status != "live":
+            return self._names.topic_probabilities(domain)
+        return np.asarray(self._model.predict_proba_one(values)["topic"][0])
+
+    def as_frame(self, results: Sequence[PageResult]) -> pl.DataFrame:
+        """A row for each result, with the columns that the options ask for."""
+        names = [each.name for each in fields(PageResult)][: -2 if self.codes else -4]
+        columns = [
+            pl.Series(
+                name, [getattr(each, name) for each in results], _TYPES.get(name, pl.String())
+            )
+            for name in names
+        ]
+        if self.explain:
+            columns += as_columns([each.explanation for each in results])
+        return pl.DataFrame(columns)
+
+    def _values(self, texts: PageText, domain: str | None) -> dict[str, Any]:
         by_name = self._names.topic_probabilities(domain)
-        outputs = self._model.predict_proba_one(
-            texts._asdict() | {"domain": domain, "by_name": by_name}
-        )
+        return texts._asdict() | {"domain": domain, "by_name": by_name}
+
+    def _read(self, pages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        """What each page's texts say."""
+        outputs, *others = map(self._model.predict_proba_one, pages)
+        if others:
+            outputs = {k: np.concatenate([v, *(o[k] for o in others)]) for k, v in outputs.items()}
         decider = self._model.decider
         decided = decider.decide(decider.digest(outputs), self.min_confidence)
-        kinds = outputs["kind"]
-        lists = {"kind": kinds >= min(_SECOND_KIND, kinds.max()), "topics": decided.pop("topics")}
-        best_first = {
-            head: tuple(
-                self._model.spec.head(head).labels[at] for at in ranked(outputs[head], chosen)[1]
+        labels = {head.name: head.labels for head in self._model.spec.heads}
+
+        def best_first(head: str, at: int) -> list[tuple[float, str]]:
+            return sorted(zip((-outputs[head][at]).tolist(), labels[head], strict=True))
+
+        for at, values in enumerate(pages):
+            row, (main, *kinds) = decider.as_row(decided, at), best_first("kind", at)
+            is_explained = self.explain and row["status_best_guess"] == "live"
+            topics = row["topics"]
+            if len(topics) > 1:
+                topics = [label for _, label in best_first("topics", at) if label in topics]
+            yield {
+                "status": row["status_best_guess"],
+                "topic": row["topic"],
+                "confidence": row["topic_confidence"],
+                "best_guess": row["topic_best_guess"],
+                "subtopic": row["subtopic"],
+                "topics": tuple(topics),
+                "kinds": (main[1], *(label for low, label in kinds if -low >= _SECOND_KIND)),
+                "risks": tuple(row["risks"]),
+                "evidence": "page",
+                "explanation": self._explain(values, row["topic_best_guess"])
+                if is_explained
+                else (),
+            }
+
+    def _explain(self, values: dict[str, Any], topic: str) -> Explanation:
+        texts = {name: values[name][:length] for name, length in LENGTHS.items()}
+        words = words_of(pl.Series(texts.values()))
+        pieces = word_pieces(
+            {name: (name, texts[name], each) for name, each in zip(texts, words, strict=True)}
+        )
+        if values["domain"]:
+            pieces.append(
+                value_piece("domain", values["domain"], {"domain": None, "by_name": None})
             )
-            for head, chosen in lists.items()
-        }
-        row = decider.as_row(decided)
-        return {
-            "status": row["status_best_guess"],
-            "topic": row["topic"],
-            "confidence": row["topic_confidence"],
-            "best_guess": row["topic_best_guess"],
-            "subtopic": row["subtopic"],
-            "topics": best_first["topics"],
-            "kinds": best_first["kind"],
-            "risks": tuple(row["risks"]),
-            "evidence": "page",
-        }
+        firsts: dict[str, Span] = {}
+        for span in next(explain(self._model, "topic", [Case(values | texts, pieces, topic)])):
+            firsts.setdefault(span.text.lower(), span)
+        weightiest = sorted(firsts.values(), key=lambda span: -abs(span.importance))[:_MOST_SPANS]
+        return tuple(span for span in firsts.values() if span in weightiest)
 
 
-def _texts(page: Page, domain: str | None) -> PageText:
+def page_texts(page: Page, domain: str | None) -> PageText:
     """Those of the HTML, but for any that were given beside it."""
     if page.error:
         return PageText(error=page.error)
@@ -175,9 +260,14 @@ def _shipped() -> Model:
     return _load(SHIPPED_MODEL)
 
 
+@cache
+def _usual() -> PageClassifier:
+    return PageClassifier()
+
+
 def classify_page(
     html: bytes | str | None = None, url: str | None = None, **more: Any
 ) -> PageResult:
     """Classify one page. It takes what `PageClassifier.classify_page` does, and its options."""
     options = {name: more.pop(name) for name in OPTIONS if name in more}
-    return PageClassifier(**options).classify_page(html, url, **more)
+    return (PageClassifier(**options) if options else _usual()).classify_page(html, url, **more)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import unescape
 from typing import Literal, NamedTuple
 
+from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from sitekind.pages.markup import parse
@@ -12,8 +13,11 @@ from sitekind.pages.markup import parse
 PageProblem = Literal["empty", "not_html", "too_large", "too_deep", "truncated", "unreadable"]
 
 MAX_BYTES = 8 << 20
-LENGTHS = {"title": 200, "description": 700, "outline": 700, "text": 4_000}
+LENGTHS = {"title": 200, "description": 700, "outline": 700, "text": 2_000}
 """How many letters are read of each text."""
+
+# Nearly every page has said enough by the first of these counts of tags.
+_MOST_TAGS, _ENOUGH_TEXT = (1_100, 12_000), 500
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TAG = re.compile(r"<(?:!doctype|[a-z]{2,}[\s>])", re.IGNORECASE)
@@ -53,9 +57,17 @@ def extract(html: bytes | str, content_type: str | None = None, url: str | None 
     start = markup[:1_024]
     if start.startswith("%PDF-") or (_CONTROL.search(start) and not _TAG.search(start[:256])):
         return PageText(error="not_html")
-    if (tree := parse(markup)) is None:
-        return PageText(error="too_deep")
+    for most_tags in _MOST_TAGS:
+        tree, is_whole = parse(markup, most_tags)
+        if tree is None:
+            return PageText(error="too_deep")
+        texts = _read(tree, error)
+        if is_whole or len(texts.text) >= _ENOUGH_TEXT:
+            break
+    return texts
 
+
+def _read(tree: LexborHTMLParser, error: PageProblem | None) -> PageText:
     metas: dict[str, str] = {}
     for meta in tree.tags("meta"):
         attributes = meta.attributes

@@ -11,7 +11,6 @@ from selectolax.lexbor import LexborHTMLParser
 
 MAX_DEPTH = 2_000
 
-_MOST_TAGS = 12_000  # by which the text that is read is long over
 _FEW_FORMATS = 100
 _FORMATS = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMAT = re.compile(rb"<(?=(?:%s)[\s/])" % b"|".join(_FORMATS), re.IGNORECASE)
@@ -27,15 +26,15 @@ for _name in _FORMATS:
         _MAY_FORMAT[tuple(byte & 31 for byte in (_name + bytes([_after]))[:3])] = True
 
 
-def parse(markup: str) -> LexborHTMLParser | None:
-    """The tree of a page's first tags, or None if it is past the limits."""
+def parse(markup: str, most_tags: int) -> tuple[LexborHTMLParser | None, bool]:
+    """The tree of a page's first tags, or None if it is past the limits, and whether it is all."""
     data = markup.encode()
     codes = np.frombuffer(data, np.uint8)
     starts = np.flatnonzero(codes[:-3] == ord("<"))
-    if len(starts) > _MOST_TAGS:
-        data, starts = data[: starts[_MOST_TAGS]], starts[:_MOST_TAGS]
+    if not (is_whole := len(starts) <= most_tags):
+        data, starts = data[: starts[most_tags]], starts[:most_tags]
     if _has_crowded_tag(data):
-        return None
+        return None, is_whole
     if (
         _MAY_FORMAT[codes[starts + 1] & 31, codes[starts + 2] & 31, codes[starts + 3] & 31].sum()
         > _FEW_FORMATS
@@ -46,7 +45,7 @@ def parse(markup: str) -> LexborHTMLParser | None:
     node, depth = tree.body, 0
     while node is not None and depth <= MAX_DEPTH:
         node, depth = node.last_child, depth + 1
-    return tree if depth <= MAX_DEPTH else None
+    return tree if depth <= MAX_DEPTH else None, is_whole
 
 
 def _has_crowded_tag(data: bytes) -> bool:

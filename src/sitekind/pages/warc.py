@@ -2,9 +2,12 @@
 
 import io
 import re
+import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,6 +18,9 @@ _MOST_BYTES = MAX_BYTES + (64 << 10)  # with the HTTP headers
 _PAGE_RECORDS = ("response", "resource", "conversion")
 _PAGE_TYPE = re.compile(r"(?i)\s*(?:$|text/(?:html|plain)|application/xhtml)")
 _RESPONSE = b"WARC/1.1\r\nContent-Type: application/http\r\nContent-Length: %d\r\n\r\n"
+# The name that was fetched, which a redirect may have left.
+_ASKED_FOR = "Sitekind-Domain"
+_NOT_KEPT = ("content-encoding", "content-length", "transfer-encoding", "set-cookie")
 
 
 def archived_pages(stream: io.BufferedReader, path: str | None) -> Iterator[Page]:
@@ -36,11 +42,12 @@ def archived_pages(stream: io.BufferedReader, path: str | None) -> Iterator[Page
             if kind == "conversion" and is_page:
                 yield _extracted(url, content)
             elif is_page:
-                yield (
+                page = (
                     _response(url, content)
                     if kind == "response"
-                    else _typed(url, content, headers.get("Content-Type"))
+                    else response_page(url, content, headers.get("Content-Type"))
                 )
+                yield replace(page, url=headers.get(_ASKED_FOR, url))
             url = None
     except (OSError, EOFError, ValueError, zlib.error):
         yield Page(url or path, url=url, error="truncated")
@@ -75,13 +82,37 @@ def _response(url: str | None, content: bytes) -> Page:
             )
             if (headers := record.http_headers) is not None:
                 body = record.reader.read(MAX_BYTES + 1)
-                return _typed(url, body, headers.get("Content-Type"), headers.status_code)
+                return response_page(url, body, headers.get("Content-Type"), headers.status_code)
     return Page(url, url=url, error="unreadable")
 
 
-def _typed(
+def response_page(
     url: str | None, body: bytes, content_type: str | None, status: int | None = None
 ) -> Page:
     if not _PAGE_TYPE.match(content_type or ""):
         return Page(url, url=url, http_status=status, error="not_html")
     return Page(url, body, url, content_type, status)
+
+
+def record_of(
+    url: str, domain: str | None, status: int | None, headers: Mapping[str, str], body: bytes
+) -> bytes:
+    """A response with its body unpacked. With no status, it is a page that a browser built."""
+    if status:
+        kept = [(name, value) for name, value in headers.items() if name.lower() not in _NOT_KEPT]
+        body = _block(f"HTTP/1.1 {status} ", [*kept, ("Content-Length", len(body))], body)
+    fields = {
+        "WARC-Type": "response" if status else "resource",
+        "WARC-Record-ID": f"<{uuid.uuid4().urn}>",
+        "WARC-Date": f"{datetime.now(UTC):%FT%TZ}",
+        "WARC-Target-URI": url,
+        _ASKED_FOR: domain or "-",
+        "Content-Type": "application/http; msgtype=response" if status else headers["Content-Type"],
+        "Content-Length": len(body),
+    }
+    return _block("WARC/1.1", list(fields.items()), body) + b"\r\n\r\n"
+
+
+def _block(first_line: str, fields: list[tuple[str, Any]], body: bytes) -> bytes:
+    lines = [first_line, *(" ".join(f"{name}: {value}".split()) for name, value in fields), "", ""]
+    return "\r\n".join(lines).encode(errors="replace") + body

@@ -58,9 +58,9 @@ class Report:
     training: Training | None = None
 
     def __str__(self) -> str:
-        from sitekind.scoring.sections import as_text
+        from sitekind.scoring.sections import as_text, sections
 
-        return as_text(self)
+        return as_text(sections(self))
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=1) + "\n"

@@ -1,6 +1,6 @@
 """What a report says, as small tables that the terminal and the HTML page both show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sitekind.errors import printable
@@ -17,6 +17,12 @@ class Section:
     rows: Sequence[Sequence[str]]
     header: Sequence[str] = ()
     """Without one, each row is a name and its value."""
+    shown: int = _TERMINAL_ROWS
+    """How many rows under a header a terminal gets."""
+
+
+def noted(notes: Sequence[str]) -> Section:
+    return Section("Notes", [(note,) for note in notes])
 
 
 def sections(report: Report) -> Iterator[Section]:
@@ -43,13 +49,13 @@ def sections(report: Report) -> Iterator[Section]:
         yield Section(f"Tags, on {tags.rows:,} {rows}", list(_tags(tags)))
         yield _classes("tag", tags.classes)
     if report.notes:
-        yield Section("Notes", [(note,) for note in report.notes])
+        yield noted(report.notes)
 
 
-def as_text(report: Report) -> str:
+def as_text(parts: Iterable[Section]) -> str:
     blocks = []
-    for section in sections(report):
-        shown = section.rows[:_TERMINAL_ROWS] if section.header else section.rows
+    for section in (each for each in parts if each.rows):
+        shown = section.rows[: section.shown] if section.header else section.rows
         rows = [list(map(printable, row)) for row in (section.header, *shown) if row]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -27,17 +27,17 @@ def by_column(given: Any) -> Any:
     return {title: [row.get(title) for row in given] for title in titles}
 
 
-def as_table(given: Any, named: Named) -> tuple[pl.DataFrame, str]:
+def as_table(given: Any, named: Named, whole: bool = False) -> tuple[pl.DataFrame, str]:
     """The table, and what to call it in a message.
 
     It is a path, a Polars, pandas or Arrow table, a mapping of columns or a list of rows. Columns
-    that are not named keep only their titles.
+    that are not named keep only their titles, unless the `whole` table is wanted.
     """
     if isinstance(given, str | os.PathLike):
         given = Source(os.fspath(given))
     if isinstance(given, Source):
         with open_batches(given, named) as batches:
-            return pl.concat(_narrowed(batch, named) for batch in batches), given.label
+            return pl.concat(b if whole else _narrowed(b, named) for b in batches), given.label
     if not is_table(given):
         raise InputError(f"Expected a table or its path, and got a {type(given).__name__}.")
     given = by_column(given)
@@ -46,8 +46,15 @@ def as_table(given: Any, named: Named) -> tuple[pl.DataFrame, str]:
             columns = {str(title): values for title, values in given.items()}
             read = [title for title in columns if named.fits(title) or len(columns) == 1]
             table = pl.DataFrame([_series(title, columns[title]) for title in read])
-            others = (pl.lit(None).alias(title) for title in columns if title not in table)
-            return table.with_columns(others), "The table"
+            others = (
+                pl.Series(title, list(columns[title]), strict=False)
+                if whole
+                else pl.lit(None).alias(title)
+                for title in columns
+                if title not in table
+            )
+            table = table.with_columns(others)
+            return pl.DataFrame([table[title] for title in columns]), "The table"
         table = given.collect() if isinstance(given, pl.LazyFrame) else pl.DataFrame(given)
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise InputError(f"Cannot read the table: {error}") from error

@@ -21,12 +21,12 @@ from sitekind.errors import InputError
 from sitekind.tables.delimited import delimited_batches
 from sitekind.tables.jsonl import jsonl_batches
 from sitekind.tables.layout import SAMPLE_ROWS, Named, Wanted, find_column
+from sitekind.tables.parquet import BATCH_ROWS, is_several, parquet_parts
 from sitekind.tables.text import text_blocks
 from sitekind.tables.xlsx import read_xlsx
 from sitekind.tables.zone import zone_batches
 
 STDIN = "-"
-BATCH_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,9 @@ def opened(source: Source) -> Iterator[tuple[io.BufferedReader, bool]]:
 
 
 def _batches(source: Source, wanted: Wanted | Named) -> Generator[pl.DataFrame, None, None]:
+    if is_several(source.path):
+        yield from _parquet_batches(source.path)
+        return
     with opened(source) as (stream, is_on_disk), ExitStack() as stack:
 
         def scratch() -> Path:
@@ -132,15 +135,8 @@ def _batches(source: Source, wanted: Wanted | Named) -> Generator[pl.DataFrame, 
             yield from _text_batches(stream, source, wanted, scratch)
 
 
-def _parquet_batches(path: Path) -> Iterator[pl.DataFrame]:
-    scan = pl.scan_parquet(path.resolve(), glob=False)
-    count = scan.select(pl.len()).collect().item()
-    # Slices hold memory down, where a streaming scan reads ahead as far as it can.
-    step = 10 * BATCH_ROWS
-    for start in range(0, count, step):
-        yield from scan.slice(start, step).collect().iter_slices(BATCH_ROWS)
-    if not count:
-        yield scan.collect()
+def _parquet_batches(path: str | Path) -> Iterator[pl.DataFrame]:
+    return (batch for part in parquet_parts([path]) for batch in part.batches())
 
 
 def _text_batches(

@@ -15,6 +15,7 @@ import polars as pl
 
 from sitekind.atomic import replacing
 from sitekind.errors import InputError, OutputError
+from sitekind.explain.spans import SPANS, highlighted
 from sitekind.tables.spool import Spool
 from sitekind.tables.xlsx import write_xlsx
 
@@ -98,6 +99,11 @@ def _inert(text: pl.Expr) -> pl.Expr:
     return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text)
 
 
+def as_written(cells: pl.Series) -> pl.Series:
+    """Cells of a file that sitekind wrote, without the apostrophes that it added."""
+    return cells.str.replace(f"^'({_FORMULA[1:]})", "$1")
+
+
 def _flat(batch: pl.DataFrame) -> pl.DataFrame:
     """The batch with only what a spreadsheet cell can hold."""
     columns = []
@@ -141,7 +147,10 @@ def _parquet(batches: Batches, file: BinaryIO) -> None:
 def _table(batches: Batches, file: BinaryIO) -> None:
     """Aligned columns for a person to read, as wide as the first batch needs."""
     widths: list[int] = []
+    colour = file.isatty() and not os.environ.get("NO_COLOR")
     for batch in batches:
+        explained = [column for column in batch if column.dtype == SPANS]
+        batch = batch.drop(column.name for column in explained)
         cells = (
             _flat(batch).with_columns(pl.col(pl.Float64).round(2)).cast(pl.String).fill_null("-")
         )
@@ -155,7 +164,16 @@ def _table(batches: Batches, file: BinaryIO) -> None:
         )
         widths = widths or list(cells.select(pl.all().str.len_chars().max()).row(0))
         padded = (pl.nth(at).str.pad_end(width) for at, width in enumerate(widths))
-        lines = pl.concat_str(padded, separator="  ").str.strip_chars_end() + "\n"
+        # Highlights have no width, so they come last and unpadded.
+        titled = len(cells) > len(batch)
+        last = (
+            pl.Series(
+                [c.name] * titled + [highlighted(s or (), colour) for s in c.to_list()],
+                dtype=pl.String,
+            )
+            for c in explained
+        )
+        lines = pl.concat_str(*padded, *last, separator="  ").str.strip_chars_end() + "\n"
         file.write(cells.select(lines.str.join("")).item().encode())
 
 

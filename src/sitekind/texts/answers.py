@@ -1,15 +1,18 @@
 """What a classifier says of each row."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sitekind.errors import InputError
+from sitekind.explain.spans import Explanation
 from sitekind.model.decisions import lists_by_row, most_probable, ranked, rounded
 from sitekind.model.inputs import Arrays, Rows
 from sitekind.model.runtime import Model
-from sitekind.model.spec import FAMILIAR
+from sitekind.model.spec import FAMILIAR, KNOWN_TAGS
 from sitekind.options import check, option
 
 _RENAMED = {"label_confidence": "confidence", "label_best_guess": "best_guess"}
@@ -24,6 +27,10 @@ class PredictOptions:
     max_labels: int | None = option("At most this many tags, or labels above the floor.")
     top_tags: int | None = option("Exactly this many tags, whatever their thresholds.")
     probabilities: bool = option("Add a column for each label's probability.", False)
+    known_tags: Any = option(
+        "The column of tags that rows already have, or those tags as a|b.", metavar="COL"
+    )
+    explain: bool = option("Say how much each word speaks for the answer.", False)
 
     def __post_init__(self) -> None:
         check(self)
@@ -45,6 +52,9 @@ class Prediction:
     tag_confidences: tuple[float, ...] = ()
     outlier: bool
     """Whether the row is empty or wholly unfamiliar. Then there is no answer at all."""
+    reason: str | None = None
+    """With `explain`, the word that speaks most for `best_guess`, or else for the first tag."""
+    explanation: Explanation = ()
 
 
 class Answers:
@@ -85,6 +95,20 @@ class Answers:
                 row["tag_confidences"] = tuple(rounded(outputs[head][0, places]).tolist())
         return Prediction(**row)
 
+    def without_known(self, outputs: Arrays, known: pl.Series) -> Arrays:
+        """The outputs with the known tags marked, and at a probability of 0: none is missing."""
+        pairs = known.to_frame("tag").with_row_index().explode("tag")
+        place = pl.col("tag").cast(self._tag_places, strict=False).to_physical()
+        rows, places = pairs.with_columns(place).drop_nulls().to_numpy().T
+        is_known = np.zeros(outputs["tags"].shape, bool)
+        is_known[rows, places] = True
+        tags = np.where(is_known, 0, np.maximum(outputs["tags"], 1e-30))
+        return outputs | {"tags": tags, KNOWN_TAGS: is_known}
+
+    @cached_property
+    def _tag_places(self) -> pl.Enum:
+        return pl.Enum(self._labels["tags"])
+
     def _decide(
         self, outputs: Arrays, options: PredictOptions
     ) -> tuple[Arrays, dict[str, tuple[Rows, Rows]]]:
@@ -104,6 +128,8 @@ class Answers:
             chosen["tags"] = decided.pop("tags")
             if options.top_tags:
                 chosen["tags"] = most_probable(outputs["tags"], options.top_tags)
+            if KNOWN_TAGS in outputs:
+                chosen["tags"] &= ~outputs[KNOWN_TAGS]
         familiar = outputs[FAMILIAR][:, None]
         return decided, {head: ranked(outputs[head], chosen[head] & familiar) for head in chosen}
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +13,20 @@ from numpy.typing import NDArray
 from sitekind.columns import as_column, as_text
 from sitekind.domains.words import Splitter
 from sitekind.errors import InputError, ModelError
+from sitekind.explain.occlusion import explain
+from sitekind.explain.spans import Explanation, as_columns, reason_of
 from sitekind.model.folder import SEEN_FILE, SPLITTER_FILE
 from sitekind.model.inputs import Arrays
 from sitekind.model.runtime import Model
-from sitekind.model.spec import FAMILIAR
+from sitekind.model.spec import FAMILIAR, KNOWN_TAGS
 from sitekind.options import build
 from sitekind.parallel import map_slices
 from sitekind.tables.layout import Named, column_called
 from sitekind.tables.memory import as_table, is_table
 from sitekind.texts.answers import Answers, Prediction, PredictOptions
+from sitekind.texts.cases import cases_of
 from sitekind.texts.fields import columns_of, read_fields, with_titles
+from sitekind.texts.known import known_tags
 from sitekind.texts.numbers import as_numbers
 from sitekind.texts.seen import Seen
 
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
     from sitekind.scoring.report import Report
 
 _SLICE_CELLS = 4_000_000  # probabilities held at once on each core
+_KNOWN = "\0known tags"  # which no column of the user's is called
 
 
 class Classifier:
@@ -75,15 +81,23 @@ class Classifier:
         `column` names the table's text, if it is not under the titles that the model knows.
         """
         asked = build(PredictOptions, options)
-        return self.run(self.read(texts, column), lambda each: self.answers.as_frame(each, asked))
+        return self.answer(self.read(texts, column, known=asked.known_tags), asked)
 
     def predict_one(self, text: str | Mapping[str, Any] | None, **options: Any) -> Prediction:
         """The answer for one text, or for one row given by column."""
-        if isinstance(text, Mapping) or any(field.part for field in self._texts):
-            outputs = self._outputs(self.read([text]))
-        else:
+        asked = build(PredictOptions, options)
+        is_plain = asked.known_tags is None and not asked.explain
+        if is_plain and not isinstance(text, Mapping) and not any(f.part for f in self._texts):
             outputs = self.model.predict_proba_one({f.name: as_text(text) for f in self._texts})
-        return self.answers.as_row(outputs, build(PredictOptions, options))
+            return self.answers.as_row(outputs, asked)
+        known = asked.known_tags
+        table = self.read([text], known=known if isinstance(known, str | None) else [known])
+        outputs = self._outputs(table)
+        answer = self.answers.as_row(outputs, asked)
+        if not asked.explain:
+            return answer
+        spans = self._explain(table, outputs)[0]
+        return replace(answer, reason=reason_of(spans), explanation=spans)
 
     def predict_proba(self, texts: Any, *, tags: bool = False) -> NDArray[np.float32]:
         """Calibrated probabilities in the order of `labels`, or of `tags`. Outliers get NaN."""
@@ -102,17 +116,41 @@ class Classifier:
 
         return evaluate(self, table, build(EvaluateOptions, options))
 
-    def wanted(self, column: str | None = None) -> Named:
+    def wanted(self, column: str | None = None, known: Any = None) -> Named:
         """What to look for in a file."""
         titles = self.columns if column is None else [column, *self._features]
-        return Named(titles, or_list=True)
+        return Named([*titles, *([known] if isinstance(known, str) else [])], or_list=True)
 
-    def read(self, given: Any, column: str | None = None, label: str = "The table") -> pl.DataFrame:
+    def read(
+        self, given: Any, column: str | None = None, label: str = "The table", known: Any = None
+    ) -> pl.DataFrame:
         """Just the columns that the model reads, under the titles that it knows."""
         if is_table(given):
-            table = as_table(given, self.wanted(column))[0]
+            table = as_table(given, self.wanted(column, known))[0]
         else:
             table = as_column([given] if isinstance(given, str) else given).to_frame("input")
+        rows = self._own_columns(table, column, label)
+        if known is None:
+            return rows
+        separator = self.model.spec.options.get("tag_separator")
+        return rows.hstack([known_tags(known, table, self.tags, separator).alias(_KNOWN)])
+
+    def answer(self, table: pl.DataFrame, options: PredictOptions) -> pl.DataFrame:
+        """`predict` for a table from `read`."""
+
+        def work(rows: pl.DataFrame) -> pl.DataFrame:
+            answers = self.answers.as_frame(outputs := self._outputs(rows), options)
+            if options.explain:
+                return answers.hstack(as_columns(self._explain(rows, outputs)))
+            return answers
+
+        return self._in_slices(work, table)
+
+    def run(self, table: pl.DataFrame, keep: Callable[[Arrays], pl.DataFrame]) -> pl.DataFrame:
+        """What `keep` makes of the graph's outputs for a table from `read`."""
+        return self._in_slices(lambda rows: keep(self._outputs(rows)), table)
+
+    def _own_columns(self, table: pl.DataFrame, column: str | None, label: str) -> pl.DataFrame:
         texts = columns_of(self._texts)
         if column is not None:
             text = table[column_called(column, table.columns, label)]
@@ -125,8 +163,9 @@ class Classifier:
             table = pl.DataFrame([text.clear(len(text)).alias(name) for name in self._features])
         return pl.DataFrame([*map(text.alias, texts), *with_titles(table, self._features, label)])
 
-    def run(self, table: pl.DataFrame, keep: Callable[[Arrays], pl.DataFrame]) -> pl.DataFrame:
-        """What `keep` makes of the graph's outputs for a table from `read`, on every core."""
+    def _in_slices(
+        self, work: Callable[[pl.DataFrame], pl.DataFrame], table: pl.DataFrame
+    ) -> pl.DataFrame:
         # Slices are small enough to keep every core busy, and large enough to be worth a thread.
         least, most = (32, 512) if self._texts[0].kind == "tokens" else (1_000, 20_000)
         most = min(most, _SLICE_CELLS // (len(self.labels) + len(self.tags)))
@@ -136,10 +175,23 @@ class Classifier:
         table = (
             table.with_columns(as_numbers(table[name]) for name in numbers) if numbers else table
         )
-        return map_slices(lambda rows: keep(self._outputs(rows)), table, size)
+        return map_slices(work, table, size)
+
+    def fields(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A table from `read`, by the graph's fields."""
+        fields = read_fields(table, self.model.spec.fields, self._splitter)
+        return fields.hstack([table[_KNOWN].alias(KNOWN_TAGS)]) if _KNOWN in table else fields
 
     def _outputs(self, table: pl.DataFrame) -> Arrays:
-        return self.model.predict_proba(read_fields(table, self.model.spec.fields, self._splitter))
+        outputs = self.model.predict_proba(self.fields(table))
+        return self.answers.without_known(outputs, table[_KNOWN]) if _KNOWN in table else outputs
+
+    def _explain(self, table: pl.DataFrame, outputs: Arrays) -> list[Explanation]:
+        head = self.model.spec.heads[0]
+        answers = pl.Series(head.labels).gather(outputs[head.name].argmax(1))
+        answers = answers.set(pl.Series(~outputs[FAMILIAR]), None)
+        cases = cases_of(table, self.fields(table), self.model.spec.fields, answers)
+        return list(explain(self.model, head.name, cases))
 
     def _labels_of(self, kind: str) -> list[str]:
         return [each for head in self.model.spec.heads if head.kind == kind for each in head.labels]

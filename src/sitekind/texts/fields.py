@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from sitekind.domains.words import Splitter, parse_labels
+from sitekind.domains.words import Splitter, parse_labels, words_of_names
 from sitekind.model.spec import Field
 from sitekind.tables.layout import Named, column_called
 from sitekind.texts.labels import as_cells, folded
@@ -13,7 +13,7 @@ from sitekind.texts.numbers import as_numbers
 
 def columns_of(fields: Iterable[Field]) -> list[str]:
     """The user's columns that these fields come from."""
-    return list(dict.fromkeys(field.column for field in fields))
+    return list(dict.fromkeys(field.column for field in fields if field.column))
 
 
 def with_titles(
@@ -33,7 +33,7 @@ def with_titles(
 def read_fields(
     table: pl.DataFrame, fields: Sequence[Field], splitter: Splitter | None = None
 ) -> pl.DataFrame:
-    """A column for each field."""
+    """A column for each field, but for the known tags."""
     domains = columns_of(field for field in fields if field.part)
     parsed = {name: parse_labels(as_cells(table[name])) for name in domains}
 
@@ -41,7 +41,7 @@ def read_fields(
         column = table[field.column]
         if field.part == "words":
             assert splitter is not None
-            return _with_acronyms(splitter.split(parsed[field.column]["name"]))
+            return words_of_names(parsed[field.column]["name"], splitter)
         if field.part:
             return parsed[field.column][field.part]
         if field.kind == "number":
@@ -50,10 +50,4 @@ def read_fields(
             return folded(as_cells(column))
         return column if column.dtype == pl.String else as_cells(column)
 
-    return pl.DataFrame([read(field).alias(field.name) for field in fields])
-
-
-def _with_acronyms(words: pl.Series) -> pl.Series:
-    """The splitter spells an acronym in letters, and a model learns more from it as one word."""
-    marked = words.str.replace_all(r"\b[a-z]\b", "<$0>")
-    return marked.str.replace_all("> <|[<>]", "")
+    return pl.DataFrame([read(field).alias(field.name) for field in fields if field.column])

@@ -1,17 +1,14 @@
 """Making model folders. Beyond this file and `options`, it needs the `train` extra."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sitekind.errors import MissingExtraError
+from sitekind.extras import needing_extra
 from sitekind.options import build
 
 if TYPE_CHECKING:
     from sitekind.texts.classifier import Classifier
     from sitekind.training.tuning import Tuning
-
-_EXTRA = ("onnx", "onnxscript", "scipy", "sklearn", "torch", "transformers")
 
 
 def train(table: Any, **options: Any) -> "Classifier":
@@ -46,16 +43,3 @@ def tune(
         from sitekind.training.tuning import search
 
         return search(table, asked, grid or {}, benchmark)
-
-
-@contextmanager
-def needing_extra() -> Iterator[None]:
-    """Say how to install what training lacks."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _EXTRA:
-            raise
-        raise MissingExtraError(
-            f"Training needs {error.name}. Install it with: pip install 'sitekind[train]'"
-        ) from error

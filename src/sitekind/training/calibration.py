@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from onnx import TensorProto
+from onnx import TensorProto, helper
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
@@ -122,7 +122,14 @@ def calibrate(
         heads.append(replace(head, thresholds=thresholds))
         scaled = g("Mul", outputs[head.name], 1 / temperature)
         outputs[head.name] = g("Sigmoid" if head.kind == "multi" else "Softmax", scaled)
-    files = {GRAPH_FILE: g.serialize(outputs), **draft.files}
+    outputs |= draft.extras
+    kinds = [
+        helper.make_tensor_value_info(name, TensorProto.BOOL, ["rows"])
+        if name == FAMILIAR
+        else helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", f"{name}_width"])
+        for name in outputs
+    ]
+    files = {GRAPH_FILE: g.serialize(outputs, kinds), **draft.files}
     return Model(replace(spec, heads=heads, scores=scores), files), effects
 
 

@@ -44,6 +44,18 @@ class SparseEmbedding(nn.Module):
         self.table.index_add_(0, rows, total.mul_(steps[:, None]))
 
 
+class Stored(nn.Module):
+    """A trained table at one byte a number."""
+
+    def __init__(self, table: Tensor) -> None:
+        super().__init__()
+        self.steps = nn.Buffer(table.abs().amax(0).clamp(min=1e-6) / 127)
+        self.table = nn.Buffer((table / self.steps).round().to(torch.int8))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return embedding(rows, self.table).float() * self.steps
+
+
 class QuantizedEmbedding(nn.Module):
     """A trained `SparseEmbedding` at one byte a weight."""
 

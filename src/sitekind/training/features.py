@@ -20,7 +20,7 @@ class Features:
     """
 
     def __init__(self, graph: Graph, task: Task) -> None:
-        self._graph, self._fields = graph, task.spec.fields
+        self._graph, self._fields = graph, graph.fields
         self.width = 0
         self.evidence: list[str] = []
         """For each column, which rows have a value in it."""

@@ -21,6 +21,7 @@ _FIELD_TYPES = {
     "letters": TensorProto.INT32,
     "tokens": TensorProto.INT64,
     "category": TensorProto.INT64,
+    "tags": TensorProto.INT64,
     "number": TensorProto.FLOAT,
     "vector": TensorProto.FLOAT,
 }
@@ -35,6 +36,7 @@ class Graph:
 
     def __init__(self, fields: Sequence[Field] = (), prefix: str = "") -> None:
         self._proto = onnx.GraphProto(name=prefix or "sitekind")
+        self.fields = fields
         self._prefix = prefix
         self._count = 0
         self._constants: dict[tuple[Any, ...], str] = {}
@@ -112,13 +114,18 @@ class Graph:
             self._proto.output.append(helper.make_tensor_value_info(name, kind, None))
         return self._proto
 
-    def serialize(self, outputs: Mapping[str, str]) -> bytes:
-        """The graph so far, with these values as its named outputs. It can still be added to."""
+    def serialize(
+        self, outputs: Mapping[str, str], kinds: Sequence[onnx.ValueInfoProto] = ()
+    ) -> bytes:
+        """The graph so far, with these values as its named outputs. It can still be added to.
+
+        A graph that is stored states its outputs' `kinds`, which some runtimes need.
+        """
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(_ML, 4)]
         model = helper.make_model(self._proto, ir_version=9, opset_imports=opsets)
         for name, value in outputs.items():
             model.graph.node.append(helper.make_node("Identity", [value], [name]))
-            model.graph.output.add(name=name)
+        model.graph.output.extend(kinds or [onnx.ValueInfoProto(name=name) for name in outputs])
         return bytes(model.SerializeToString())
 
     def _constant(self, value: Any) -> str:

@@ -17,6 +17,7 @@ import polars as pl
 from numpy.typing import NDArray
 from onnx import TensorProto
 
+from sitekind.columns import WORD
 from sitekind.model.inputs import Inputs
 from sitekind.model.session import Session
 from sitekind.model.spec import Field
@@ -34,7 +35,7 @@ _LAST_LISTED = 0xFFFF  # the letters past this are emoji and rare ideographs
 # In scripts that are written without spaces, each letter counts as a word.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 _TYPESET = {"'": "‘’‚ʼ", '"': "“”„«»", "-": "‐‑‒–—−"}
-_ONE = np.int32(1)
+_ZERO, _ONE = np.int32(0), np.int32(1)
 
 
 class Letters:
@@ -44,9 +45,9 @@ class Letters:
         self._graph = g = graph
         self._field = field
         given = g("Pad", g("Transpose", field.name), [1, 0, 1, 0])
-        self._listed = g("Min", given, np.int32(_LAST_LISTED))
+        self._listed = g("Clip", given, _ZERO, np.int32(_LAST_LISTED))
         self._letters = g("Add", given, g.lookup(_tables()[0], self._listed))
-        self.filled = g("Min", self._letters, _ONE)
+        self.filled = g("Clip", self._letters, _ZERO, _ONE)
 
     def words(self) -> str:
         """A hash for each run of letters and each other sign, in order, and then at least one 0."""
@@ -73,8 +74,28 @@ class Letters:
         powers = g("Slice", _powers(_BASE, len(positions))[:, None], [0], height)
         sums = g("CumSum", g("Mul", self._letters, powers), 0, exclusive=1)
         before = g("GatherElements", sums, starts)
-        shifts = g.lookup(_powers(pow(_BASE, -1, 2**32), len(positions)), g.cut(starts, 1, -1))
-        return g("Mul", g("Sub", g.cut(before, 2), g.cut(before, 1, -1)), shifts)
+        self._sums, self._starts, self._after = sums, g.cut(starts, 1, -1), g.cut(before, 2)
+        return g("Mul", g("Sub", self._after, g.cut(before, 1, -1)), self._shifts(self._starts))
+
+    def parts(self, places: str, rows: str, cuts: NDArray[np.int32]) -> str:
+        """Some of `words`, each cut in two after each count of letters, as a flat tensor.
+
+        Its order is by word, part and cut. A cut past a word's end gives hashes that are no word's.
+        """
+        g = self._graph
+        places, rows = (g("Unsqueeze", each, [1]) for each in (places, rows))
+        width = g("Shape", self._sums, start=1)
+
+        def taken(value: str, lines: str) -> str:
+            return g("Gather", g("Reshape", value, [-1]), g("Add", g("Mul", lines, width), rows))
+
+        start = g("Cast", taken(self._starts, places), to=TensorProto.INT64)
+        last = g("Squeeze", g("Sub", g("Shape", self._sums, end=1), 1))
+        cut = g("Clip", g("Add", start, cuts.astype(np.int64)), 0, last)
+        middle = taken(self._sums, cut)
+        first = g("Mul", g("Sub", middle, taken(self._sums, start)), self._shifts(start))
+        second = g("Mul", g("Sub", taken(self._after, places), middle), self._shifts(cut))
+        return g("Reshape", g("Concat", first, second, axis=1), [-1])
 
     def pairs(self, words: str) -> str:
         """A hash for each two words in a row. The first and the last pair with the text's ends."""
@@ -94,6 +115,11 @@ class Letters:
             if size in sizes:
                 found[size] = g("Mul", hashes, kept)
         return [found[size] for size in sizes]
+
+    def _shifts(self, starts: str) -> str:
+        return self._graph.lookup(
+            _powers(pow(_BASE, -1, 2**32), self._field.max_length + 2), starts
+        )
 
     def _moved_down(self, value: str) -> str:
         return self._graph("Pad", self._graph.cut(value, 0, -1), [1, 0, 0, 0])
@@ -135,9 +161,7 @@ def words_in(texts: pl.Series, field: Field) -> Uses:
 
 def spellings(texts: pl.Series) -> pl.Series:
     """Each text's words as a list of strings, for looking them up elsewhere."""
-    unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-    word = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{unspaced}]]+|\S"
-    return texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(word)
+    return texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
 
 
 def word_hashes(words: pl.Series) -> Hashes:

@@ -10,9 +10,11 @@ from sitekind.options import check, flag_of, option
 from sitekind.training.families import FAMILIES
 
 AUTO = "auto"
+RANDOM = "random"
 
 _NGRAM, _FOREST, _CNN, _ENCODER = ("ngram",), ("forest",), ("cnn",), ("encoder",)
-_NETWORKS = _CNN + _ENCODER
+_OF_WORDS = (*_CNN, "attention")
+_NETWORKS = _OF_WORDS + _ENCODER
 _ABOVE_0 = 1e-9
 
 
@@ -52,16 +54,18 @@ class TrainOptions:
 
     ngram_sizes: Sequence[int] = _of(_NGRAM, "n-gram lengths.", (2, 3, 4, 5), within=(1, 12))
     regularisation: float = _of(_NGRAM, "more gives a simpler model.", 1.0, within=(1e-3, 1e3))
-    vocabulary: int | None = _of(_NGRAM + _CNN + _FOREST, "the most words or n-grams to keep.")
+    vocabulary: int | None = _of(_NGRAM + _OF_WORDS + _FOREST, "the most words or n-grams to keep.")
     trees: int = _of(_FOREST, "how many trees.", 50, within=(1, 2_000))
     split_features: int = _of(_FOREST, "random features to try at each split.", 50)
-    dimensions: int | None = _of(_CNN, "the size of a word vector.", within=(1, 4_096))
+    dimensions: int | None = _of(_OF_WORDS, "the size of a word vector.", within=(1, 4_096))
     widths: Sequence[int] = _of(_CNN, "of the filters, in words.", (3, 4, 5), within=(1, 32))
     filters: int = _of(_CNN, "how many of each width.", 100, within=(1, 4_096))
     recurrent: int | None = _of(_CNN, "add a GRU with this many units.", within=(1, 4_096))
     dense: Sequence[int] = _of(_CNN, "sizes of the dense layers.", (128,), within=(1, 8_192))
     dropout: float = _of(_CNN, "the share dropped before the dense layers.", 0.5, metavar="P")
-    vectors: str | None = _of(_CNN, "a text file of word vectors, or an encoder.", metavar="PATH")
+    vectors: str | None = _of(
+        _OF_WORDS, f"a file of word vectors, an encoder, or {RANDOM}.", metavar="PATH"
+    )
     freeze: bool = _of(_CNN, "leave the word vectors as they start.", False)
     encoder: str = _of(
         _ENCODER, "a Hugging Face name or folder.", "intfloat/e5-small-v2", metavar="PATH"
@@ -70,7 +74,7 @@ class TrainOptions:
     epochs: int | None = _of(_NETWORKS, "the most passes over the rows.", within=(1, 1_000))
     batch_size: int | None = _of(_NETWORKS, "rows in each step.", within=(1, 65_536))
     learning_rate: float | None = _of(_NETWORKS, "at its peak.", within=(_ABOVE_0, 1))
-    device: str | None = _of(_NETWORKS, "cpu or cuda; by default a GPU if there is one.")
+    device: str | None = _of(_CNN + _ENCODER, "cpu or cuda; by default a GPU if there is one.")
 
     def __post_init__(self) -> None:
         if self.model not in (AUTO, *FAMILIES):

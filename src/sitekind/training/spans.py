@@ -11,7 +11,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import onnx
 import onnx.inliner
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from sitekind.training.perfect import settle
 
 MAX_WORD_BYTES = 14
 MAX_WORDS = 8
@@ -129,8 +131,7 @@ _TRACE += f"word_ends = Concat<axis = 0>({', '.join(f'end_{n}' for n in range(MA
 class Dictionary:
     """Words in a perfect hash table, which a graph can search with two lookups.
 
-    One hash picks a bucket. The bucket's displacement, added to a second hash, gives the word's
-    slot, which is also its id. The slot holds the first hash plus the word's cost, so subtracting
+    A word's slot is also its id. The slot holds the first hash plus the word's cost, so subtracting
     the hash leaves the cost if the word is there, and a huge number if not.
     """
 
@@ -141,37 +142,19 @@ class Dictionary:
                 costs[word] = -math.log(share)
         self.size = int(len(costs) * 1.02) + 64
         slot_count = 1 << self.size.bit_length()
-        self.displacements = np.zeros(max(1024, slot_count // 2), np.int64)
+        bucket_count = max(1024, slot_count // 2)
         self.keys = np.zeros(slot_count, np.int64)
-        self.words: dict[int, bytes] = {}
 
         buckets: defaultdict[int, dict[int, bytes]] = defaultdict(dict)
         for word in sorted(costs, key=lambda word: (len(word) > 1, costs[word])):
-            bucket = _hash(word, _BASES[0]) % len(self.displacements)
+            bucket = _hash(word, _BASES[0]) % bucket_count
             # Two words alike in both hashes cannot be told apart, and the rarer is left out.
             buckets[bucket].setdefault(_hash(word, _BASES[1]) % slot_count, word)
         free = np.zeros(slot_count, bool)
         free[1 : self.size] = True
-        for bucket, words in sorted(buckets.items(), key=lambda item: -len(item[1])):
-            while (shift := _fitting_shift(list(words), free)) is None:
-                words.popitem()
-            self.displacements[bucket] = shift
-            for place, word in words.items():
-                slot = (place + shift) % slot_count
-                free[slot] = False
-                self.words[slot] = word
-                self.keys[slot] = _hash(word, _BASES[0]) + round(costs[word] * _COST_STEPS)
-
-
-def _fitting_shift(places: list[int], free: NDArray[np.bool_]) -> int | None:
-    """A displacement that moves all these places to free slots."""
-    # An odd stride visits every displacement, and leaves a crowded stretch at once.
-    for start in range(0, len(free), 256):
-        shifts = np.arange(start, start + 256) * 40503 % len(free)
-        fits = free[(shifts[:, None] + places) % len(free)].all(1)
-        if fits.any():
-            return int(shifts[fits.argmax()])
-    return None
+        self.displacements, self.words = settle(buckets, bucket_count, free)
+        for slot, word in self.words.items():
+            self.keys[slot] = _hash(word, _BASES[0]) + round(costs[word] * _COST_STEPS)
 
 
 def _hash(text: bytes, base: int) -> int:

@@ -39,3 +39,5 @@ class Draft:
     evidence: Sequence[str] = ()
     """Values of the shape [rows]. A row is an outlier if none of them is above 0."""
     files: Mapping[str, bytes] = field(default_factory=dict)
+    extras: Mapping[str, str] = field(default_factory=dict)
+    """Other outputs of the graph, by name."""

@@ -19,15 +19,13 @@ from sitekind.training.pretrained import Encoder
 
 log = logging.getLogger(__name__)
 
-_MOST_DIMENSIONS = 300
-
 
 def word_vectors(
-    source: str, wanted: Hashes, texts: pl.Series, spare: int, dimensions: int | None, device: str
+    source: str, wanted: Hashes, texts: pl.Series, spare: int, device: str
 ) -> tuple[Hashes, Tensor]:
     """The hashes and vectors of the wanted words that the source has, and of `spare` other ones.
 
-    `texts` shows how the wanted words are spelled. The numbers have a variance of 1.
+    `texts` shows how the wanted words are spelled.
     """
     log.info("reading word vectors from %s", source)
     if Path(source).is_file():
@@ -38,12 +36,7 @@ def word_vectors(
         hashes, vectors = _from_encoder(source, wanted, texts, spare, device)
     if not np.isin(hashes, wanted).any():
         raise InputError(f"{source} has a vector for none of the table's words.")
-    if dimensions and dimensions > vectors.shape[1]:
-        raise InputError(f"{source} has {vectors.shape[1]} dimensions, fewer than --dimensions.")
-    vectors = vectors - vectors.mean(0) * (len(vectors) > 1)
-    if (dimensions := dimensions or _MOST_DIMENSIONS) < vectors.shape[1]:
-        vectors = vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -dimensions:]
-    return hashes, vectors / vectors.square().mean().sqrt().clamp(min=1e-9)
+    return hashes, vectors
 
 
 def _chosen(hashes: Hashes, wanted: Hashes, spare: int, taken: set[int]) -> list[int]:

@@ -20,4 +20,5 @@ FAMILIES = {
     "cnn": Family(True, {"dimensions": (64, 128), "filters": (32, 64), "widths": ((3, 4, 5),)}),
     "forest": Family(True, {"vocabulary": (1_000, 2_800, 8_000), "split_features": (25, 50)}),
     "encoder": Family(True, {"learning_rate": (3e-5, 6e-5, 1e-4)}),
+    "attention": Family(True, {"dimensions": (160, 256), "learning_rate": (0.005, 0.01)}),
 }

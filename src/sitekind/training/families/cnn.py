@@ -7,35 +7,26 @@ which steadies training on small tables.
 """
 
 import math
-from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
-import polars as pl
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
 from sitekind.model.spec import Spec
-from sitekind.training.counts import Counts, best_keys
 from sitekind.training.features import Features
 from sitekind.training.graphs import Graph
 from sitekind.training.heads import Heads
-from sitekind.training.letters import MAX_LETTERS, Hashes, Letters, is_telling, words_in
-from sitekind.training.network import Schedule, device_of, fit_network, repeatable
-from sitekind.training.options import TrainOptions
+from sitekind.training.network import Schedule, fit_network, repeatable
+from sitekind.training.options import RANDOM, TrainOptions
 from sitekind.training.task import Draft, Task
-from sitekind.training.vectors import word_vectors
+from sitekind.training.words import FIRST_WORD, PADDING, WordFields
 
-_VOCABULARY = 50_000
-_DIMENSIONS = 128
-_LONGEST = 256  # words, unless asked for more
-_LETTERS_PER_WORD = 20
+_DIMENSIONS, _MOST_PRETRAINED = 128, 300
 _FEATURE_WIDTH = 32
 _VECTOR_DROPOUT = 0.3
 _RANDOM_SPREAD, _PRETRAINED_SPREAD = 0.05, 0.2
 _DENSE_GAIN = 0.3
-_PADDING, _UNKNOWN = 0, 1
 
 
 class Recurrent(nn.Module):
@@ -95,7 +86,7 @@ class TextCnn(nn.Module):
         self, spec: Spec, vectors: Tensor, feature_width: int, options: TrainOptions
     ) -> None:
         super().__init__()
-        self.embedding = nn.Embedding.from_pretrained(vectors, options.freeze, _PADDING)
+        self.embedding = nn.Embedding.from_pretrained(vectors, options.freeze, PADDING)
         self.branches = nn.ModuleList(
             Branch(vectors.shape[1], options) for each in spec.fields if each.is_text
         )
@@ -116,7 +107,7 @@ class TextCnn(nn.Module):
             vectors = self.embedding(words)
             if self.training:  # one mask for all of a row's words costs far less than one for each
                 vectors = vectors * self.vector_dropout(torch.ones_like(vectors[:, :1]))
-            parts.append(self.dropout(branch(vectors, (words != _PADDING)[..., None])))
+            parts.append(self.dropout(branch(vectors, (words != PADDING)[..., None])))
         if self.features:
             parts.append(self.features(inputs[-1]))
         joined = torch.cat(parts, 1)
@@ -126,29 +117,19 @@ class TextCnn(nn.Module):
 
 
 def fit(task: Task, options: TrainOptions) -> Draft:
-    found = [words_in(task.train[field.name], field) for field in task.texts]
-    lengths = [options.length or _usual_length(rows) for rows, _ in found]
-    letters = (min(MAX_LETTERS, length * _LETTERS_PER_WORD) for length in lengths)
-    task = task.with_texts(
-        [replace(f, max_length=n) for f, n in zip(task.texts, letters, strict=True)]
-    )
-    counts = Counts.of(found, len(task.train))
+    words = WordFields(task, options)
+    task = words.task
     with repeatable(options.seed):
-        keys, vectors = _vocabulary(task, counts, options)
+        source = None if options.vectors == RANDOM else options.vectors
+        dimensions = _MOST_PRETRAINED if source else _DIMENSIONS
+        keys, vectors, pretrained = words.vocabulary(source, dimensions)
+        spreads = torch.where(
+            torch.arange(len(keys)) < pretrained, _PRETRAINED_SPREAD, _RANDOM_SPREAD
+        )
+        vectors = pad(vectors * spreads[:, None], (0, 0, FIRST_WORD, 0))
         g = Graph(task.spec.fields)
         features = Features(g, task)
-        values, evidence = [], list(features.evidence)
-        telling = np.append([0, 0], is_telling(keys)).astype(np.float32)
-        for field, length in zip(task.texts, lengths, strict=True):
-            words = g.cut(Letters(g, field).words(), 0, length)
-            places = g.find(
-                words,
-                np.append(np.int32(0), keys),
-                np.append(_PADDING, np.arange(len(keys)) + 2),
-                _UNKNOWN,
-            )
-            values.append(g("Transpose", places))
-            evidence.append(g("ReduceMax", g.lookup(telling, places), [0], keepdims=0))
+        values, evidence = words.places(g, keys)
         network = TextCnn(task.spec, vectors, features.width, options)
         rows = len(task.train)
         schedule = Schedule(
@@ -159,32 +140,4 @@ def fit(task: Task, options: TrainOptions) -> Draft:
             least_steps=200,
         )
         logits = fit_network(network, task, g, values + features.values, options, schedule)
-    return Draft(task.spec, g, logits, evidence)
-
-
-def _usual_length(rows: np.ndarray) -> int:
-    """Enough words for nearly every text, and for a longer one than the table has."""
-    return int(np.clip(2 * np.quantile(np.bincount(rows, minlength=1), 0.99), 64, _LONGEST))
-
-
-def _vocabulary(task: Task, counts: Counts, options: TrainOptions) -> tuple[Hashes, Tensor]:
-    """The words' hashes, and vectors for padding, for unknown words and for each of them."""
-    most = options.vocabulary or _VOCABULARY
-    keys = best_keys([counts], [counts.rows_with], most)[0].keys
-    if options.vectors is None:
-        vectors = torch.randn(len(keys), options.dimensions or _DIMENSIONS) * _RANDOM_SPREAD
-    else:
-        # Pretrained words that the table lacks fill the vocabulary up.
-        texts = pl.concat([task.train[field.name] for field in task.texts])
-        known, vectors = word_vectors(
-            options.vectors, keys, texts, most - len(keys), options.dimensions, device_of(options)
-        )
-        others = np.setdiff1d(keys, known)
-        keys = np.append(known, others)
-        vectors = torch.cat(
-            [
-                vectors * _PRETRAINED_SPREAD,
-                torch.randn(len(others), vectors.shape[1]) * _RANDOM_SPREAD,
-            ]
-        )
-    return keys, pad(vectors, (0, 0, 2, 0))
+    return Draft(task.spec, g, logits, features.evidence + evidence)

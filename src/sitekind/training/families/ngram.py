@@ -79,7 +79,12 @@ class _Bag:
 
 
 def fit(task: Task, options: TrainOptions) -> Draft:
-    g, sizes = Graph(task.spec.fields), sorted(set(options.ngram_sizes))
+    return add_to(Graph(task.spec.fields), task, options)
+
+
+def add_to(g: Graph, task: Task, options: TrainOptions) -> Draft:
+    """Train the model, and put it into a graph that may hold another."""
+    sizes = sorted(set(options.ngram_sizes))
     features = Features(g, task)
     widths = [len(head.labels) for head in task.spec.heads]
 

@@ -1,0 +1,158 @@
+"""Fetching from a loopback server, serving, filtering and Ray. Both ends share the machine."""
+
+import asyncio
+import gzip
+import json
+import multiprocessing
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+import uvloop
+from aiohttp import web
+
+from benchmarks.interfaces import SITEKIND, measured
+from benchmarks.report import data_folder, show, timed
+from recipes.pages.rows import saved_pages
+from sitekind.pages.warc import record_of
+
+# The command itself, with every host at the loopback address.
+_FETCH = """
+import sitekind.cli, sitekind.web.addresses
+sitekind.web.addresses._of_system = lambda host: ["127.0.0.1"]
+sitekind.cli.main()
+"""
+CLIENTS = 16
+
+
+def serve_pages(listening: socket.socket, pages: list[bytes]) -> None:
+    async def answer(request: web.BaseRequest) -> web.Response:
+        if request.path != "/":
+            return web.Response(text="User-agent: *\nDisallow: /admin\n")
+        number = int(request.host.partition(".")[0].removeprefix("site"))
+        return web.Response(body=pages[number % len(pages)], content_type="text/html")
+
+    async def run() -> None:
+        server = await asyncio.get_running_loop().create_server(web.Server(answer), sock=listening)
+        await server.serve_forever()
+
+    uvloop.run(run())
+
+
+def show_fetching(pages: list[bytes], folder: Path) -> None:
+    """Each input is another host, with its own connection and robots.txt."""
+    pages = [page for page in pages if b'http-equiv="refresh' not in page.lower()]
+    with socket.create_server(("127.0.0.1", 0), backlog=1_024) as listening:
+        server = multiprocessing.get_context("spawn").Process(
+            target=serve_pages, args=(listening, pages), daemon=True
+        )
+        server.start()
+        rows, port = [], listening.getsockname()[1]
+        for count in (10_000, 100_000):
+            (folder / "urls").write_text(
+                "".join(f"http://site{n}.com:{port}/\n" for n in range(count))
+            )
+            paths = "-i", folder / "urls", "-o", folder / "out.parquet"
+            seconds, *rest = measured(
+                sys.executable, "-c", _FETCH, "fetch", "--allow-private", "-q", *paths
+            )
+            fetched = pl.read_parquet(folder / "out.parquet")["http_status"].eq(200).sum()
+            rows.append([count, fetched, round(count / seconds), *rest])
+        server.kill()
+    show(["`fetch`, inputs", "fetched", "a second", "cores busy", "peak MB"], rows)
+
+
+async def calls(port: int, bodies: list[bytes]) -> list[float]:
+    """One client's seconds for each call. It is bare, so as to leave the server its core."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    head = b"POST /v1/names HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    times = []
+    for body in bodies:
+        start = time.perf_counter()
+        writer.write(head + b"Content-Length: %d\r\n\r\n" % len(body) + body)
+        answer = await reader.readuntil(b"\r\n\r\n")
+        assert answer.startswith(b"HTTP/1.1 200")
+        await reader.readexactly(int(answer.partition(b"content-length: ")[2].split()[0]))
+        times.append(time.perf_counter() - start)
+    writer.close()
+    return times
+
+
+def show_serving(names: pl.Series) -> None:
+    async def load(size: int, clients: int, count: int) -> list[object]:
+        lists = [names.slice(at * size, size).to_list() for at in range(count)]
+        bodies = [json.dumps({"names": each}).encode() for each in lists]
+        start = time.perf_counter()
+        each = await asyncio.gather(*(calls(port, bodies[at::clients]) for at in range(clients)))
+        rate = round(size * count / (time.perf_counter() - start), -2)
+        cuts = statistics.quantiles([1e3 * took for times in each for took in times], n=100)
+        return [size, clients, f"{cuts[49]:.1f}", f"{cuts[98]:.1f}", int(rate)]
+
+    with subprocess.Popen([SITEKIND, "serve", "--port", "0"], stderr=subprocess.PIPE) as server:
+        port = int(server.stderr.readline().rpartition(b":")[2].strip(b"/\n"))
+        loads = [
+            (1, CLIENTS, 500),
+            (1, 1, 5_000),
+            (1, CLIENTS, 30_000),
+            (1_000, 2, 300),
+            (10_000, 2, 100),
+        ]
+        rows = [uvloop.run(load(*each)) for each in loads][1:]
+        server.terminate()
+    show(["`serve`, names a call", "clients", "median ms", "p99 ms", "names a second"], rows)
+
+
+def show_filtering(names: pl.Series) -> None:
+    lines = "".join(f"{at % 200} {name} gambling adult\n" for at, name in enumerate(names[:50_000]))
+    run = subprocess.run
+    seconds = timed(
+        run, [SITEKIND, "squid"], input=lines.encode(), capture_output=True, check=True
+    )[1]
+    show(["`squid`, one helper", "a second"], [["50,000 hosts", int(round(50_000 / seconds, -2))]])
+
+
+def show_ray(names: pl.Series, pages: list[bytes], folder: Path) -> None:
+    (folder / "names").mkdir()
+    for at in range(10):
+        (str(at) + names).to_frame().write_parquet(folder / f"names/{at}.parquet")
+    records = (
+        record_of(f"http://site{n}.com/", None, 200, {}, page) for n, page in enumerate(pages)
+    )
+    archive = gzip.compress(b"".join(records), 1)
+    (folder / "crawl").mkdir()
+    for at in range(20):
+        (folder / f"crawl/{at}.warc.gz").write_bytes(archive)
+    jobs = {
+        ("names", "-i", folder / "names"): 10 * len(names),
+        ("pages", folder / "crawl"): 20 * len(pages),
+    }
+    rows = []
+    for command, count in jobs.items():
+        local, spread = (
+            measured(SITEKIND, *command, "-q", "-o", folder / "out.parquet", *more)[0]
+            for more in ([], ["--ray"])
+        )
+        rows.append(
+            [f"`{command[0]}`", count, *(int(round(count / s, -1)) for s in (local, spread))]
+        )
+    show(["a second, start included", "rows", "one machine", "`--ray`"], rows)
+
+
+def main() -> None:
+    data = data_folder(__doc__)
+    names = pl.read_parquet(data / "names.parquet")["domain"].shuffle(0)
+    pages = [html for name, html in saved_pages(data, "homepages-2023") if name.endswith(".html")]
+    show_serving(names)
+    show_filtering(names)
+    with tempfile.TemporaryDirectory() as scratch:
+        show_ray(names, pages, Path(scratch))
+        show_fetching(pages, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From noisy labels to a clean label set and a clean table."""

@@ -1,0 +1,190 @@
+"""The loop: apply decisions, retrain, score on fixed rows, and audit again."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from sitekind.cleaning.audit import Audit, audit_of, doubts
+from sitekind.cleaning.decisions import Decision, decided, read_decisions, typed_into
+from sitekind.cleaning.folds import Judged, identities, out_of_fold, read_for_training, trained
+from sitekind.cleaning.options import RefineOptions
+from sitekind.cleaning.rows import Labelled, has_text
+from sitekind.cleaning.sheet import read_sheet, sheet_of
+from sitekind.errors import InputError
+from sitekind.options import apart
+from sitekind.scoring.scores import score_guesses
+from sitekind.scoring.sections import Section, as_text, noted
+from sitekind.tables.layout import Named
+from sitekind.tables.memory import as_table
+from sitekind.texts.classifier import Classifier
+from sitekind.texts.labels import distinct, folded, respelled
+from sitekind.texts.seen import Seen
+from sitekind.training import splits
+from sitekind.training.options import TrainOptions
+
+_FEW_CHANGES = 0.005  # of the rows, below which the loop has settled
+_CLEAR_ODDS = 3
+_LEAST_BENCHMARK = 20
+
+
+@dataclass(frozen=True)
+class Refined:
+    """All but `rounds` and `changes` are of the round that scored best."""
+
+    table: pl.DataFrame
+    model: Classifier
+    audit: Audit
+    """What is left to review."""
+    rounds: pl.DataFrame
+    """Each `round`, its `rows`, how many it `changed`, its scores, and whether it is `kept`."""
+    changes: pl.DataFrame
+    """Each `row` whose `label` a `round` changed: `by` review or by the model, and if it is `kept`.
+    The `new_label` of a dropped row is null."""
+    notes: list[str]
+
+    def __str__(self) -> str:
+        rows = [
+            (str(n), f"{size:,}", f"{changed:,}", f"{accuracy:.3f}", f"{f1:.3f}", "kept" * kept)
+            for n, size, changed, accuracy, f1, kept in self.rounds.rows()
+        ]
+        header = ("round", "rows", "changed", "accuracy", "macro-F1", "")
+        return as_text([Section("Rounds", rows, header, shown=len(rows)), noted(self.notes)])
+
+
+def draw_benchmark(table: Any, count: int, **options: Any) -> pl.DataFrame:
+    """A random sample as a sheet for review. The options are `TrainOptions`'.
+
+    It has no suggestions, which would lean the reviewer toward the model.
+    """
+    data, settings = read_for_training(table, options)
+    data = data.filter(data.labels.is_not_null() & has_text(data))
+    data = data.filter(folded(data.marks["text"]).is_first_distinct())
+    if not _LEAST_BENCHMARK <= count <= len(data) // 2:
+        raise InputError(
+            f"A benchmark takes from {_LEAST_BENCHMARK} rows to half of the table's {len(data):,}."
+        )
+    order = pl.int_range(len(data), eager=True).sample(count, shuffle=True, seed=settings.seed)
+    return sheet_of(data.take(order))
+
+
+def refine(table: Any, **options: Any) -> Refined:
+    """Run the loop. The options are `RefineOptions`' and `TrainOptions`'."""
+    asked, training = apart(RefineOptions, options)
+    source, settings = read_for_training(table, training)
+    decisions = read_decisions(asked.decisions)
+    benchmark, typed, note = _benchmark(source, settings, asked.benchmark, decisions)
+    benchmark = benchmark.relabelled(
+        respelled(benchmark.labels, distinct(source.labels)["label"].to_list())
+    )
+    reviewed, is_reviewed = decided(source, decisions | typed)
+    marks = identities(reviewed, settings)
+    is_held = Seen.of(identities(benchmark, settings)).has(marks)
+    data, settled = reviewed.filter(~is_held), reviewed.marks["row"].filter(is_reviewed)
+    # The benchmark stands in for the test split, so the table's other rows are all used.
+    split = splits.assign(marks["key"], None).replace("test", "train").filter(~is_held)
+
+    changes, rounds, best = [_changes(source, reviewed, 0, "review")], [], None
+    for number in range(1 + asked.rounds * asked.unattended):
+        model = trained(settings, (data, split), (benchmark, "test"))
+        guesses = model.predict(benchmark.columns(model.columns))["best_guess"]
+        (accuracy, _), (macro_f1, _) = score_guesses(benchmark.labels, guesses)
+        rounds.append((number, len(data), len(changes[-1]), round(accuracy, 4), round(macro_f1, 4)))
+        judged = out_of_fold(data, settings, asked.folds)
+        if best is None or accuracy >= best[0]:
+            best = accuracy, number, data, model, judged
+        if not asked.unattended or number == asked.rounds:
+            break
+        corrected = _corrected(data, judged, settled)
+        changed = _changes(data, corrected, number + 1, "model")
+        if len(changed) < max(1, _FEW_CHANGES * len(data) * (number > 0)):
+            break
+        data = corrected
+        changes.append(changed)
+
+    assert best is not None
+    _, kept, data, model, judged = best
+    whole = reviewed.relabelled(reviewed.labels.clone().scatter((~is_held).arg_true(), data.labels))
+    scores = pl.DataFrame(
+        rounds, ["round", "rows", "changed", "accuracy", "macro_f1"], orient="row"
+    )
+    notes = [note]
+    if len(rounds) > 1:
+        notes.append("The kept round was chosen on these rows, which flatters its score a little.")
+    return Refined(
+        whole.as_table(),
+        model,
+        audit_of(judged, data, settings, settled, asked.top),
+        scores.with_columns(kept=pl.col("round") == kept),
+        pl.concat(changes).with_columns(kept=pl.col("round") <= kept),
+        notes,
+    )
+
+
+def _benchmark(
+    source: Labelled, options: TrainOptions, given: Any, decisions: dict[str, Decision]
+) -> tuple[Labelled, dict[str, Decision], str]:
+    """The rows to score on, any decisions that are typed into their sheet, and what they are."""
+    typed: dict[str, Decision] = {}
+    if given is None:
+        rows = source.filter(splits.assign(identities(source, options)["key"], None) == "test")
+        about = (
+            "of the test split, as the table has them. A reviewed --benchmark is a truer measure"
+        )
+    elif _is_sheet(given):
+        typed = {each.key: each for each in typed_into(given)}
+        keys = set(read_sheet(given)["key"])
+        if waiting := len(keys - decisions.keys() - typed.keys()):
+            raise InputError(
+                f"{waiting:,} rows of the benchmark have no decision. Finish its review, and give "
+                "the file of decisions with --decisions."
+            )
+        drawn = source.keys().is_in(list(keys)) & source.keys().is_first_distinct()
+        rows, about = decided(source.filter(drawn), decisions | typed)[0], "of the drawn benchmark"
+    else:
+        columns = {name: getattr(options, name) for name in ("text", "domain", "label")}
+        rows, about = read_for_training(given, columns)[0], "of the benchmark"
+        missing = [title for title in (options.group, options.tags) if title]
+        absent = [t for t in missing if not any(map(Named([t]).fits, rows.table.columns))]
+        rows = replace(
+            rows, table=rows.table.with_columns(pl.lit(None, pl.String).alias(t) for t in absent)
+        )
+    rows = rows.filter(rows.labels.is_not_null() & has_text(rows))
+    if len(rows) < _LEAST_BENCHMARK:
+        raise InputError(
+            f"There are {len(rows)} rows to score on, and it takes {_LEAST_BENCHMARK}. Give a "
+            "larger --benchmark, or draw one from this table."
+        )
+    return rows, typed, f"The scores are on {len(rows):,} rows {about}."
+
+
+def _is_sheet(given: Any) -> bool:
+    titles = as_table(given, Named(["key", "decision"]))[0].columns
+    return all(any(map(Named([name]).fits, titles)) for name in ("key", "decision"))
+
+
+def _corrected(data: Labelled, judged: Judged, settled: pl.Series) -> Labelled:
+    """A label is changed if it is very unlikely, and the guess is as sure as most of its class."""
+    usual = judged.rows.group_by(guess="label").agg(usual=pl.col("probability").mean())
+    clear = (
+        doubts(judged)
+        .join(usual, "guess")
+        .filter(
+            pl.col("probability") * _CLEAR_ODDS <= pl.col("confidence"),
+            pl.col("confidence") >= pl.col("usual"),
+            ~pl.col("row").is_in(settled.implode()),
+        )
+    )
+    guess = data.marks["row"].replace_strict(
+        clear["row"], clear["guess"], default=None, return_dtype=pl.String
+    )
+    return data.relabelled(guess.fill_null(data.labels))
+
+
+def _changes(before: Labelled, after: Labelled, number: int, by: str) -> pl.DataFrame:
+    new = after.marks.select("row", new_label="label", is_there=True)
+    rows = before.marks.join(new, "row", "left", maintain_order="left")
+    rows = rows.filter(
+        pl.col("label").ne_missing(pl.col("new_label")) | pl.col("is_there").is_null()
+    )
+    return rows.select("row", "text", "label", "new_label", round=pl.lit(number), by=pl.lit(by))

@@ -1,0 +1,1 @@
+"""Folders that other runtimes can use on their own."""

@@ -1,0 +1,1 @@
+"""Downloading homepages, politely and safely."""
