@@ -2,7 +2,6 @@
 
 import benchmarks.one_core  # noqa: F401  # isort: skip
 
-import os
 import statistics
 import subprocess
 import tempfile
@@ -11,22 +10,15 @@ from pathlib import Path
 import polars as pl
 
 import sitekind
+from benchmarks.jvm import java_classpath
 from benchmarks.report import data_folder, rates, show, timed
 from benchmarks.sets import text_set
 
-JAVA = Path(__file__).parent.parent / "java"
-
-
-def classpath() -> str:
-    """Builds the library and its test driver."""
-    goals = ["test-compile", "dependency:build-classpath", "-Dmdep.outputFile=target/classpath"]
-    subprocess.run(["mvn", "-q", "-B", *goals], cwd=JAVA, check=True, stdout=subprocess.DEVNULL)
-    own = [str(JAVA / "target" / each) for each in ("classes", "test-classes")]
-    return os.pathsep.join([*own, (JAVA / "target/classpath").read_text()])
+ROOMY = ["-Xms1g", "-Xmn600m", "-XX:+AlwaysPreTouch"]
 
 
 def main() -> None:
-    data, driver = data_folder(__doc__), ["java", "-cp", classpath(), "sitekind.Driver", "time"]
+    data, driver = data_folder(__doc__), ["-cp", java_classpath(), "sitekind.Driver", "time"]
     names = pl.read_parquet(data / "names.parquet")["domain"].sample(200_000, seed=0).to_list()
     table = text_set(data, "stackexchange_titles")
     options = {"text": "text", "label": "label", "quiet": True}
@@ -39,12 +31,34 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             sitekind.export(model, folder)
             (path := Path(folder, "texts")).write_text("\n".join(texts))
-            whole, single = map(float, subprocess.check_output([*driver, folder, path]).split())
+            (whole, single), (roomy, _) = (
+                map(float, subprocess.check_output(["java", *flags, *driver, folder, path]).split())
+                for flags in ([], ROOMY)
+            )
         python, java = rates([(many, texts)], 7)[0], len(texts) / whole
         call = statistics.median(timed(one, each)[1] for each in texts[:5_000])
         speeds = (int(round(each, -2)) for each in (python, java))
-        rows.append([title, *speeds, f"{java / python:.0%}", call * 1e3, single * 1e3])
-    show(["one core", "Python, a second", "Java", "ratio", "Python, ms a call", "Java"], rows)
+        rows.append(
+            [
+                title,
+                *speeds,
+                *(f"{len(texts) / each / python:.0%}" for each in (whole, roomy)),
+                call * 1e3,
+                single * 1e3,
+            ]
+        )
+    show(
+        [
+            "one core",
+            "Python, a second",
+            "Java",
+            "ratio",
+            "with a larger heap",
+            "Python, ms a call",
+            "Java",
+        ],
+        rows,
+    )
 
 
 if __name__ == "__main__":

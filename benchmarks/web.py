@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import mmap
 import multiprocessing
 import socket
 import statistics
@@ -12,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import uvloop
 from aiohttp import web
@@ -27,7 +29,7 @@ import sitekind.cli, sitekind.web.addresses
 sitekind.web.addresses._of_system = lambda host: ["127.0.0.1"]
 sitekind.cli.main()
 """
-CLIENTS = 16
+CLIENTS, FETCHED = 16, 100_000
 
 
 def serve_pages(listening: socket.socket, pages: list[bytes]) -> None:
@@ -52,19 +54,21 @@ def show_fetching(pages: list[bytes], folder: Path) -> None:
             target=serve_pages, args=(listening, pages), daemon=True
         )
         server.start()
-        rows, port = [], listening.getsockname()[1]
-        for count in (10_000, 100_000):
-            (folder / "urls").write_text(
-                "".join(f"http://site{n}.com:{port}/\n" for n in range(count))
-            )
-            paths = "-i", folder / "urls", "-o", folder / "out.parquet"
-            seconds, *rest = measured(
-                sys.executable, "-c", _FETCH, "fetch", "--allow-private", "-q", *paths
-            )
-            fetched = pl.read_parquet(folder / "out.parquet")["http_status"].eq(200).sum()
-            rows.append([count, fetched, round(count / seconds), *rest])
+        urls = (f"http://site{n}.com:{listening.getsockname()[1]}/\n" for n in range(FETCHED))
+        (folder / "urls").write_text("".join(urls))
+        paths = "-i", folder / "urls", "-o", folder / "out.csv"
+        command = [sys.executable, "-c", _FETCH, "fetch", "--allow-private", "-q", *paths]
+        start, sizes = time.perf_counter(), []
+        with subprocess.Popen(command) as process:
+            while process.poll() is None:
+                sizes.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]))
+                time.sleep(0.2)
+        rate = round(FETCHED / (time.perf_counter() - start))
         server.kill()
-    show(["`fetch`, inputs", "fetched", "a second", "cores busy", "peak MB"], rows)
+    fetched = pl.read_csv(folder / "out.csv")["http_status"].eq(200).sum()
+    peaks = (f"{part.max() * mmap.PAGESIZE / 1e6:.0f}" for part in np.array_split(sizes, 5))
+    header = ["`fetch`, inputs", "fetched", "a second", "peak MB in each fifth of the run"]
+    show(header, [[FETCHED, fetched, rate, ", ".join(peaks)]])
 
 
 async def calls(port: int, bodies: list[bytes]) -> list[float]:

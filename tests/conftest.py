@@ -6,12 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 import sitekind
+from benchmarks.jvm import java_classpath
 
 
 @pytest.fixture
@@ -129,11 +129,7 @@ def java_check():
     """Has the Java library answer folders' examples, in a Turkish locale with LANG=C."""
     if not (shutil.which("mvn") and shutil.which("javac")):
         pytest.skip("There is no JDK with Maven, so the Java library is not tested.")
-    java = Path(__file__).parent.parent / "java"
-    goals = ["test-compile", "dependency:build-classpath", "-Dmdep.outputFile=target/classpath"]
-    subprocess.run(["mvn", "-q", "-B", *goals], cwd=java, check=True)
-    paths = [java / "target/classes", java / "target/test-classes"]
-    classpath = os.pathsep.join([*map(str, paths), (java / "target/classpath").read_text()])
+    classpath = java_classpath()
 
     def check(*folders, turkish=True):
         locale = ["-Duser.language=tr", "-Duser.country=TR"] * turkish

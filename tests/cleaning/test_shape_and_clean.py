@@ -35,6 +35,16 @@ def test_the_deepest_rule_of_a_mapping_wins(tmp_path):
         new_labels(mapping={"Art": "a", "ART": "b"})
 
 
+def test_a_written_mapping_reads_back_whatever_its_labels(sitekind_cli, tmp_path):
+    labels = [">10", "10", "=SUM", "-1 to 0", "007", "*"]
+    pl.DataFrame({"text": "bread", "label": labels}).write_parquet(tmp_path / "in.parquet")
+    sitekind_cli("labels", "in.parquet", "--label", "label", "-o", "map.csv")
+    cleaned = sitekind.clean(
+        tmp_path / "in.parquet", text="text", label="label", mapping=tmp_path / "map.csv"
+    )
+    assert (cleaned.kept["label"].to_list(), cleaned.notes) == (labels, [])
+
+
 def test_classes_that_trade_errors_are_proposed_for_merging(notes):
     table, rng = notes(900), random.Random(0)
     twins = [rng.choice(["pets", "pets", "animals"]) if k == "pets" else k for k in table["kind"]]

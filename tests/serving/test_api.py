@@ -1,6 +1,7 @@
 import gzip
 import http.client
 import json
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import polars as pl
@@ -36,6 +37,14 @@ def ask(url, path, body=None, **headers):
 def test_names_get_the_librarys_rows(url, names):
     rows = sitekind.classify_names(names).to_dicts()
     assert ask(url, "/v1/names", {"names": names}) == (200, {"rows": rows})
+
+
+def test_callers_at_the_same_time_each_get_their_own_answer(url):
+    with ThreadPoolExecutor(16) as pool:
+        answers = pool.map(lambda name: ask(url, "/v1/names", {"names": [name]}), NAMES * 20)
+    assert [answer["rows"][0] for _, answer in answers] == sitekind.classify_names(
+        NAMES * 20
+    ).to_dicts()
 
 
 def test_options_apply_to_one_request(url):

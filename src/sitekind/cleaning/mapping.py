@@ -39,19 +39,25 @@ def mapped(labels: pl.Series, mapping: Any, separator: str | None) -> tuple[pl.S
     if mapping is None:
         return labels, []
     rules, names = _rules(mapping), distinct(labels)["label"]
-    paths, _ = levels_of(folded(pl.concat([names, rules["label"]])), separator)
-    targets: dict[tuple[str, ...], tuple[str, str | None]] = {}
-    for path, (label, new) in zip(paths[len(names) :].to_list(), rules.rows(), strict=True):
-        if targets.setdefault(tuple(path), (label, new))[1] != new:
+    plain = folded(pl.concat([names, rules["label"]]))
+    # A label is known first by its whole text, since `>10` and `10` have the same path.
+    keys = [
+        (text, *(tuple(path[:depth]) for depth in range(len(path), 0, -1)))
+        for text, path in zip(plain, levels_of(plain, separator)[0].to_list(), strict=True)
+    ]
+    targets: dict[object, tuple[str, str | None]] = {}
+    for (text, *paths), (label, new) in zip(keys[len(names) :], rules.rows(), strict=True):
+        if targets.setdefault(text, (label, new))[1] != new:
             raise InputError(f'The mapping gives "{label}" two different new labels. Keep one.')
-    unused, renamed = dict(targets), []
-    for name, path in zip(names, paths.to_list(), strict=False):
-        above = [*(tuple(path[:depth]) for depth in range(len(path), 0, -1)), (OTHERS,)]
-        covering = [each for each in above if each in targets]
-        renamed.append(targets[covering[0]][1] if covering else name)
-        for each in covering:
-            unused.pop(each, None)
-    idle = [label for label, _ in unused.values() if label != OTHERS]
+        for path in paths[:1]:
+            targets.setdefault(path, (label, new))
+    unused, renamed = dict(rules.rows()), []
+    for name, own in zip(names, keys, strict=False):
+        covering = [targets[key] for key in (*own, OTHERS) if key in targets]
+        renamed.append(covering[0][1] if covering else name)
+        for label, _ in covering:
+            unused.pop(label, None)
+    idle = [label for label in unused if label != OTHERS]
     notes = [
         f'{len(idle):,} rules of the mapping fit no label, such as "{each}".' for each in idle[:1]
     ]

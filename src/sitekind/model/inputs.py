@@ -92,6 +92,22 @@ class Inputs:
         """A batch of one row."""
         return {field.name: self._value(field, row.get(field.name)) for field in self._fields}
 
+    def few(self, rows: Sequence[Mapping[str, Any]]) -> Arrays:
+        """A batch of one row or more, for which a table would cost too much."""
+        if len(rows) == 1:
+            return self.one(rows[0])
+        batch = {}
+        for field in self._fields:
+            values = [self._value(field, row.get(field.name)) for row in rows]
+            if values[0].ndim == 1:
+                batch[field.name] = np.concatenate(values)
+                continue
+            shape = len(rows), max(each.size for each in values)
+            batch[field.name] = np.full(shape, NO_TOKEN * (field.kind == "tokens"), values[0].dtype)
+            for line, each in zip(batch[field.name], values, strict=True):
+                line[: each.size] = each
+        return batch
+
     def encode(self, table: pl.DataFrame) -> Encoded:
         """All the rows of a table that has a column for each field."""
         columns = (

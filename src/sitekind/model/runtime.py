@@ -1,7 +1,7 @@
 """Running a model folder on ONNX Runtime."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +57,17 @@ class Model:
         self, row: Mapping[str, Any], min_confidence: float | None = None
     ) -> dict[str, Any]:
         """The same as `predict` for one row, without the cost of a table."""
-        digest = self.decider.digest(self.predict_proba_one(row))
-        return self.decider.as_row(self.decider.decide(digest, min_confidence))
+        return self.predict_few([row], min_confidence)[0]
+
+    def predict_few(
+        self, rows: Sequence[Mapping[str, Any]], min_confidence: float | None = None
+    ) -> list[dict[str, Any]]:
+        """The same for some short rows, in one batch."""
+        if not rows:
+            return []
+        digest = self.decider.digest(self._session(self.inputs.few(rows)))
+        decided = self.decider.decide(digest, min_confidence)
+        return [self.decider.as_row(decided, at) for at in range(len(rows))]
 
     def predict_proba(self, table: pl.DataFrame) -> Arrays:
         """Each head's calibrated probabilities, a row for each row of the table."""

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sitekind.columns import as_column, as_text
 from sitekind.domains.columns import parse_names
-from sitekind.domains.parse import NameProblem, parse_name
+from sitekind.domains.parse import NameProblem, ParsedName, parse_name
 from sitekind.domains.words import words_of_names
 from sitekind.errors import InputError, ModelError
 from sitekind.explain.occlusion import Case, explain
@@ -98,13 +98,22 @@ class NameClassifier(SiteOptions):
 
     def classify_name(self, name: str | None) -> NameResult:
         """Classify one domain name, URL or e-mail address."""
-        given = as_text(name)
-        domain, words, suffix, error = parse_name(given)
+        return self.classify_few([name])[0]
+
+    def classify_few(self, names: Sequence[str | None]) -> list[NameResult]:
+        """For up to a few hundred names this is quicker than `classify_names`."""
+        texts = list(map(as_text, names))
+        parsed = list(map(parse_name, texts))
+        fields = [{"name": each.name, "suffix": each.suffix} for each in parsed]
+        rows = self._model.predict_few(fields, self.min_confidence)
+        return list(map(self._result, texts, parsed, rows))
+
+    def _result(self, given: str | None, parsed: ParsedName, row: dict[str, Any]) -> NameResult:
+        domain, words, suffix, error = parsed
         if domain is None or suffix is None:
             return NameResult(given, error=error)
         answer = self._overrides.find(domain, suffix) if self._overrides else None
         if answer is None:
-            row = self._model.predict_one({"name": words, "suffix": suffix}, self.min_confidence)
             answer = {_RENAMED.get(key, key): value for key, value in row.items()}
             answer["evidence"] = "name"
         answer = answer | {"risks": tuple(answer["risks"])}

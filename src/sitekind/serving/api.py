@@ -22,6 +22,7 @@ from sitekind.names.taxonomy import topics
 from sitekind.pages.classifier import Page, PageClassifier
 from sitekind.serving import bodies
 from sitekind.serving.metrics import Metrics, Timed
+from sitekind.serving.pool import Pool
 from sitekind.serving.site import STATIC, new_site
 from sitekind.serving.upload import labelled_file
 from sitekind.tables.write import Format
@@ -47,6 +48,8 @@ def api_app(
         PageClassifier(overrides=overrides),
     )
 
+    pool = Pool(usual_names)
+
     def options_of(body: bodies.Asked, count: int) -> dict[str, Any]:
         if body.explain and count > bodies.MAX_EXPLAINED:
             raise HTTPException(413, f"At most {bodies.MAX_EXPLAINED} rows are explained at once.")
@@ -64,7 +67,7 @@ def api_app(
         options = options_of(body, len(body.names))
         if len(body.names) == 1 and body.model_fields_set == {"names"}:
             # One name takes less time than a thread or a table would.
-            result = usual_names.classify_name(body.names[0])
+            result = await pool.classify(body.names[0])
             metrics.rows.labels("names").inc()
             row = {name: getattr(result, name) for name in COLUMNS}
             return Response(json.dumps({"rows": [row]}), media_type="application/json")

@@ -1,5 +1,6 @@
 """What the two local sites share: their guards, their files and their server."""
 
+import gc
 import ipaddress
 import re
 import socket
@@ -112,5 +113,6 @@ def run(app: FastAPI, host: str, port: int) -> None:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. See --port.") from error
     shown = f"[{host}]" if ":" in host else host
     print(f"Open http://{shown}:{listening.getsockname()[1]}/", file=sys.stderr, flush=True)
+    gc.freeze()  # or collecting would walk all that was loaded, and stall requests
     with listening:
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listening])

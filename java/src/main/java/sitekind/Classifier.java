@@ -27,9 +27,9 @@ import sitekind.Rows.Row;
  */
 public final class Classifier implements AutoCloseable {
   private static final String FAMILIAR = "familiar";
-  private static final int LEAST_SLICE = 256, MOST_SLICE = 16_384, SLICE_CELLS = 4_000_000;
+  private static final int LEAST_SLICE = 256, MOST_SLICE = 8_192, SLICE_CELLS = 4_000_000;
 
-  /** An answer, with each head's probabilities unless it has an error. */
+  /** An answer, with each head's probabilities if they are wanted and it has no error. */
   record Outcome(Prediction prediction, float[][] probabilities) {}
 
   private final Folder folder;
@@ -77,7 +77,7 @@ public final class Classifier implements AutoCloseable {
 
   /** An answer for each input, in order. A long list is spread over the common pool's threads. */
   public List<Prediction> predict(List<?> inputs) {
-    return run(inputs, Outcome::prediction);
+    return run(inputs, false, Outcome::prediction);
   }
 
   /** A head's labels, such as those of {@code label}, {@code tags} or {@code topic}. */
@@ -88,7 +88,7 @@ public final class Classifier implements AutoCloseable {
   /** For each input, a head's calibrated probabilities, or null if it gets no answer. */
   public List<float[]> probabilities(String head, List<?> inputs) {
     int place = placeOf(head);
-    return run(inputs, each -> each.probabilities == null ? null : each.probabilities[place]);
+    return run(inputs, true, each -> each.probabilities == null ? null : each.probabilities[place]);
   }
 
   /**
@@ -97,7 +97,7 @@ public final class Classifier implements AutoCloseable {
    * @throws ModelException if an answer is not Python's, or a probability differs by over 0.0001
    */
   public int check() {
-    return Examples.check(folder, given -> run(given, Function.identity()));
+    return Examples.check(folder, given -> run(given, true, Function.identity()));
   }
 
   /** Waits for the calls that are under way, and frees the model's memory. */
@@ -126,10 +126,10 @@ public final class Classifier implements AutoCloseable {
     }
     graph = new Graph(folder.bytes("model.onnx"), folder.spec.fields(), outputs);
     ofNames = rows.isOfPages() ? load(folder.path.resolve("names")) : null;
-    answer(List.of("example.com"), true);
+    answer(List.of("example.com"), false);
   }
 
-  private <T> List<T> run(List<?> given, Function<Outcome, T> keep) {
+  private <T> List<T> run(List<?> given, boolean keepsProbabilities, Function<Outcome, T> keep) {
     List<?> all = Arrays.asList(given.toArray());
     int most = Math.min(MOST_SLICE, SLICE_CELLS / heads.stream().mapToInt(h -> h.labels().size()).sum());
     int size = Math.min(most, Math.max(LEAST_SLICE, 1 + all.size() / Runtime.getRuntime().availableProcessors()));
@@ -140,7 +140,7 @@ public final class Classifier implements AutoCloseable {
       }
       IntStream slices = IntStream.range(0, (all.size() + size - 1) / size);
       return (all.size() > size ? slices.parallel() : slices)
-          .mapToObj(at -> answer(all.subList(at * size, Math.min(all.size(), (at + 1) * size)), false))
+          .mapToObj(at -> answer(all.subList(at * size, Math.min(all.size(), (at + 1) * size)), keepsProbabilities))
           .flatMap(outcomes -> Arrays.stream(outcomes).map(keep))
           .toList();
     } finally {
@@ -148,9 +148,12 @@ public final class Classifier implements AutoCloseable {
     }
   }
 
-  private Outcome[] answer(List<?> given, boolean checksWidths) {
-    Row[] read = given.stream().map(rows::read).toArray(Row[]::new);
-    Object[][] values = Arrays.stream(read).map(Row::values).toArray(Object[][]::new);
+  private Outcome[] answer(List<?> given, boolean keepsProbabilities) {
+    Row[] read = new Row[given.size()];
+    Object[][] values = new Object[read.length][];
+    for (int at = 0; at < read.length; at++) {
+      values[at] = (read[at] = rows.read(given.get(at))).values();
+    }
     Outcome[] named = ofNames == null ? null : addNames(values), outcomes = new Outcome[read.length];
     graph.run(
         inputs.encode(values),
@@ -158,20 +161,19 @@ public final class Classifier implements AutoCloseable {
           FloatBuffer[] outputs = new FloatBuffer[heads.size()];
           Arrays.setAll(outputs, at -> ((OnnxTensor) result.get(heads.get(at).name()).orElseThrow()).getFloatBuffer());
           ByteBuffer familiar = result.get(FAMILIAR).map(each -> ((OnnxTensor) each).getByteBuffer()).orElse(null);
+          float[][] own = new float[outputs.length][];
+          Arrays.setAll(own, head -> new float[outputs[head].limit() / batch.length]);
+          decider.check(own);
           for (int at = 0; at < batch.length; at++) {
-            float[][] own = new float[outputs.length][];
             for (int head = 0; head < own.length; head++) {
-              outputs[head].get(own[head] = new float[outputs[head].limit() / batch.length]);
-            }
-            if (checksWidths) {
-              decider.check(own);
+              outputs[head].get(own[head]);
             }
             Row row = read[batch[at]];
             String error = familiar != null && familiar.get(at) == 0 ? "outlier" : row.error();
             outcomes[batch[at]] =
                 error != null
                     ? new Outcome(Prediction.none(error), null)
-                    : new Outcome(decider.decide(own, row.known()), own);
+                    : new Outcome(decider.decide(own, row.known()), keepsProbabilities ? copyOf(own) : null);
           }
         });
     if (named != null) {
@@ -180,9 +182,13 @@ public final class Classifier implements AutoCloseable {
     return outcomes;
   }
 
+  private static float[][] copyOf(float[][] heads) {
+    return Arrays.stream(heads).map(float[]::clone).toArray(float[][]::new);
+  }
+
   /** A page's first field is its domain, and its last is what the name model makes of that. */
   private Outcome[] addNames(Object[][] pages) {
-    Outcome[] named = ofNames.answer(Arrays.stream(pages).map(page -> page[0]).toList(), false);
+    Outcome[] named = ofNames.answer(Arrays.stream(pages).map(page -> page[0]).toList(), true);
     for (int at = 0; at < pages.length; at++) {
       pages[at][pages[at].length - 1] = named[at].probabilities == null ? null : named[at].probabilities[0];
     }

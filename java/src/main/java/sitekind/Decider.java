@@ -1,7 +1,6 @@
 package sitekind;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -42,7 +41,7 @@ final class Decider {
 
   /** From each head's probabilities. The known tags, which are folded, are never given. */
   Prediction decide(float[][] probabilities, Set<String> known) {
-    Map<String, List<Scored>> given = new HashMap<>(8);
+    Map<String, List<Scored>> given = new HashMap<>(4);
     String label = null, bestGuess = null;
     double confidence = Double.NaN;
     List<String> tags = List.of();
@@ -75,25 +74,26 @@ final class Decider {
           confidence = rounded(own[best]);
         }
       }
-      given.put(head.name(), found);
+      if (!found.isEmpty()) {
+        given.put(head.name(), found);
+      }
     }
-    return new Prediction(label, bestGuess, confidence, tags, null, Collections.unmodifiableMap(given));
+    return new Prediction(label, bestGuess, confidence, tags, null, given.isEmpty() ? Map.of() : Map.copyOf(given));
   }
 
   private static List<Scored> passing(Head head, float[] own, String parent, Set<String> known) {
-    List<Scored> found = new ArrayList<>(0);
+    List<Scored> found = List.of();
     for (int at = 0; at < own.length; at++) {
       if (own[at] >= head.thresholds()[at] || (parent != null && parent.equals(head.labels().get(at)))) {
+        found = found.isEmpty() ? new ArrayList<>() : found;
         found.add(new Scored(head.labels().get(at), own[at]));
       }
     }
-    if (!known.isEmpty()) {
-      found.removeIf(each -> known.contains(Texts.folded(each.label())));
-    }
     if (found.isEmpty()) {
-      return List.of();
+      return found;
     }
     return found.stream()
+        .filter(each -> known.isEmpty() || !known.contains(Texts.folded(each.label())))
         .sorted(BEST_FIRST)
         .limit(head.maxLabels() == null ? own.length : head.maxLabels())
         .map(each -> new Scored(each.label(), rounded(each.probability())))

@@ -33,6 +33,7 @@ final class Graph implements AutoCloseable {
     environment.setTelemetry(false);
     try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
       options.setIntraOpNumThreads(1);
+      options.setMemoryPatternOptimization(false);
       session = environment.createSession(onnx, options);
     }
     this.fields = fields;

@@ -58,7 +58,7 @@ final class Inputs implements AutoCloseable {
   private int[] numbers(Field field, Map<String, Integer> numbered, Object value) {
     int most = field.maxLength();
     return switch (field.kind()) {
-      case "text" -> bytes(text(value), most);
+      case "text" -> bytes(value == null ? "" : value.toString(), most);
       case "letters" -> letters(Texts.head(Texts.normalised(Texts.head(text(value), most)), most));
       case "tokens" -> tokenizer.ids(Texts.head(text(value), most * LETTERS_PER_TOKEN));
       case "category" -> new int[] {place(numbered, value)};
@@ -82,7 +82,7 @@ final class Inputs implements AutoCloseable {
   }
 
   private static int place(Map<String, Integer> numbered, Object value) {
-    Integer exact = numbered.get(text(value));
+    Integer exact = value == null ? null : numbered.get(value.toString());
     return exact != null ? exact : numbered.getOrDefault(Texts.folded(text(value)), 0);
   }
 
@@ -97,7 +97,9 @@ final class Inputs implements AutoCloseable {
   private static int[] bytes(String text, int most) {
     byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
     int[] numbers = new int[Math.min(bytes.length, most)];
-    Arrays.setAll(numbers, at -> bytes[at]);
+    for (int at = 0; at < numbers.length; at++) {
+      numbers[at] = bytes[at];
+    }
     return numbers;
   }
 

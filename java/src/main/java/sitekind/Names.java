@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** From what a person typed to a host and its parts, by the rules in names.json. */
@@ -23,13 +24,15 @@ final class Names {
   record Parsed(String domain, String name, String suffix, String error) {}
 
   private final Rules rules;
-  private final Pattern beforeHost, afterHost, host, plumbing, ipAddress, notBare;
+  private final Pattern beforeHost, afterHost, plumbing, ipAddress, notBare;
+  private final ThreadLocal<Matcher> host; // every name meets this one, so it is reused
 
   Names(Folder folder) {
     rules = folder.json("names.json", Rules.class);
     beforeHost = pattern("before_host");
     afterHost = pattern("after_host");
-    host = pattern("host");
+    Pattern ofHost = pattern("host");
+    host = ThreadLocal.withInitial(() -> ofHost.matcher(""));
     plumbing = pattern("plumbing");
     ipAddress = pattern("ip_address");
     notBare = pattern("not_bare");
@@ -44,7 +47,7 @@ final class Names {
       return failed("empty");
     }
     String found = text;
-    if (text.length() > rules.maxHostLength || !host.matcher(text).matches()) {
+    if (text.length() > rules.maxHostLength || !host.get().reset(text).matches()) {
       text = beforeHost.matcher(text).replaceFirst("");
       found = afterHost.matcher(Texts.head(text, 2 * rules.maxHostLength)).replaceFirst("");
       if (length(found) > rules.maxHostLength) {
@@ -54,7 +57,7 @@ final class Names {
         return failed("ip_address");
       }
       found = Texts.isAscii(found) ? found : encoded(found);
-      if (found.length() > rules.maxHostLength || !host.matcher(found).matches()) {
+      if (found.length() > rules.maxHostLength || !host.get().reset(found).matches()) {
         return failed("not_a_name");
       }
     }

@@ -38,7 +38,7 @@ final class Rows {
       if (input instanceof Map) {
         throw new IllegalArgumentException("The name model takes a host or a URL, and no columns.");
       }
-      Names.Parsed parsed = names.parse(Texts.of(input));
+      Names.Parsed parsed = names.parse(input instanceof String text ? text : Texts.of(input));
       return new Row(new Object[] {parsed.name(), parsed.suffix()}, Set.of(), parsed.error());
     }
     Map<?, ?> row = input instanceof Map<?, ?> map ? map : null;

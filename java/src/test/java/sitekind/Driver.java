@@ -27,7 +27,7 @@ public final class Driver {
   private static void time(Path folder, List<String> texts) {
     try (Classifier classifier = Classifier.load(folder)) {
       double whole = median(7, 4, at -> classifier.predict(texts));
-      double one = median(40_000, 30_000, at -> classifier.predict(texts.get(at % texts.size())));
+      double one = median(10_000, 20_000, at -> classifier.predict(texts.get(at % texts.size())));
       System.out.println(whole + " " + one);
     }
   }
