@@ -54,17 +54,17 @@ def won_back(table: pl.DataFrame) -> list[object]:
         train, val = train[500:], train[:500]
     clean, benchmark = train.select("text", "label"), val.select("text", "label")
     noisy = with_noise(clean, 0.3, seed=0).drop("truth")
-    refined = sitekind.refine(noisy, benchmark=benchmark, unattended=True, **OPTIONS)
-    models = [
-        sitekind.refine(each, benchmark=benchmark, folds=2, **OPTIONS).model
-        for each in (clean, noisy)
-    ]
+    refined = sitekind.refine(noisy, benchmark=benchmark, unattended=True, rounds=2, **OPTIONS)
+    tables = (each.with_columns(split=pl.lit("train")) for each in (clean, noisy))
+    models = [sitekind.train(each, min_class_rows=1, **OPTIONS) for each in tables]
     best, worst, won = (
         model.predict(test)["best_guess"].eq_missing(test["label"]).mean()
         for model in (*models, refined.model)
     )
+    changes = refined.changes.filter("kept").unique("row", keep="last")
+    right = (changes["new_label"] == clean["label"][changes["row"] - 1]).mean()
     kept = refined.rounds.filter("kept")["round"].item()
-    return [best, worst, won, f"{(won - worst) / (best - worst):.0%}", kept]
+    return [best, worst, won, f"{(won - worst) / (best - worst):.0%}", kept, len(changes), right]
 
 
 def main() -> None:
@@ -81,7 +81,16 @@ def main() -> None:
     show(["10% wrong", "wrong labels are", "SVM's margin", "cleanlab", "`audit`", "seconds"], rows)
     rows = [[name, *won_back(table)] for name, table in sets.items()]
     show(
-        ["30% wrong", "true labels", "noisy labels", "after the loop", "won back", "round kept"],
+        [
+            "30% wrong",
+            "true labels",
+            "noisy labels",
+            "after the loop",
+            "won back",
+            "round kept",
+            "changes",
+            "right",
+        ],
         rows,
     )
 

@@ -5,8 +5,8 @@ import polars as pl
 import sitekind
 from benchmarks.report import data_folder, show
 
-NAMES = 150_000
-OPTIONS = {"label": "topic", "unattended": True, "rounds": 1, "folds": 3, "quiet": True}
+NAMES = 50_000
+OPTIONS = {"label": "topic", "unattended": True, "rounds": 1, "folds": 2, "quiet": True}
 
 
 def main() -> None:
@@ -14,11 +14,11 @@ def main() -> None:
     names = pl.read_parquet(data / "names.parquet")
     pages = pl.read_parquet(data / "pages.parquet").drop_nulls("topic")
     text = pl.concat_str("title", "description", "text", separator=" ", ignore_nulls=True)
-    pages = pages.with_columns(text=text.str.head(600))
+    pages = pages.with_columns(text=text.str.head(300))
     jobs = {
         f"{NAMES:,} names": (
             names.filter(split="train").sample(NAMES, seed=0),
-            names.filter(split="val"),
+            names.filter(split="val").sample(20_000, seed=0),
             {"domain": "domain"},
         ),
         "pages with a topic": (

@@ -27,10 +27,12 @@ def test_labels_are_rolled_up_and_the_tail_is_dropped():
 
 def test_the_deepest_rule_of_a_mapping_wins(tmp_path):
     path = tmp_path / "mapping.csv"
-    path.write_text("My rules\nLabel;New_Label\nFOOD;eat\nfood>cafe;drink\nArt;\nToys;play\n")
+    path.write_text("My rules\nLabel;New Label\nFOOD;eat\nfood>cafe;drink\nArt;\nToys;play\n")
     assert list(new_labels(mapping=path).values()) == ["eat", "drink", "Cars > Fuel", None]
     assert '"Toys"' in sitekind.shape_labels(TREE, label="label", mapping=path).notes[0]
     assert list(new_labels(mapping={"Art": "art", "*": None}).values()) == [None] * 3 + ["art"]
+    with pytest.raises(InputError, match="no label beside it"):
+        new_labels(mapping={"": "a"})
     with pytest.raises(InputError, match="two different new labels"):
         new_labels(mapping={"Art": "a", "ART": "b"})
 

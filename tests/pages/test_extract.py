@@ -60,6 +60,10 @@ def test_what_is_no_page_gets_a_code(content, error):
     assert extract(content) == ("", "", "", "", error)
 
 
+def test_a_page_that_is_cut_inside_a_meta_tag_is_read():
+    assert extract(b"<title>Bikes</title><META").title == "Bikes"
+
+
 def test_a_huge_page_is_read_from_its_start():
     page = extract(b"<title>Big</title><p>" + b"word " * (MAX_BYTES // 4))
     assert (page.title, page.text[:9], page.error) == ("Big", "word word", "too_large")

@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import random
 import socket
 import ssl
 import struct
@@ -280,3 +281,17 @@ def test_only_script_shells_are_rendered_and_the_browser_is_guarded(
 def test_the_manual_lists_every_code():
     manual = (Path(__file__).parents[2] / "docs/fetching.md").read_text()
     assert all(f"| `{code}` |" in manual for code in Code.__args__)
+
+
+def test_any_redirect_or_robots_file_gives_a_row(site, fetch):
+    rng = random.Random(0)
+    pieces = "http: // / . .. : @ [ ] % %00 * $ ? # \\ xn-- ě gone \xff 99999 a".split()
+    odd = ["".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(150)]
+    site.pages = {"/robots.txt": "User-agent: *\n" + "".join(f"Allow: {each}\n" for each in odd)}
+    for at, each in enumerate(odd):
+        site.pages[f"/r{at}"] = moved(each.encode().decode("latin-1"))
+        site.pages[f"/m{at}"] = f"<base href='{each}'><meta http-equiv=refresh content='0;{each}'>"
+    own = {"site.test": ["127.0.0.1"]}
+    rows = fetch(*map(site.url, site.pages), resolver=lambda host: own.get(host, []), per_host=8)
+    assert len(rows) == 301
+    assert {row["error"] for row in rows} <= {None, "empty", *Code.__args__}

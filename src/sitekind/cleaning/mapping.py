@@ -70,4 +70,6 @@ def _rules(mapping: Any) -> pl.DataFrame:
     table, called = as_table(mapping, Named(COLUMNS))
     columns = with_titles(table, COLUMNS, called)
     old, new = (as_written(as_cells(each)).str.strip_chars() for each in columns)
+    if len(lost := new.filter(old.is_null()).drop_nulls()):
+        raise InputError(f'In {called}, the new label "{lost[0]}" has no label beside it.')
     return pl.DataFrame([old, respelled(new, distinct(new)["label"].to_list())]).drop_nulls("label")

@@ -24,7 +24,7 @@ from sitekind.training import splits
 from sitekind.training.options import TrainOptions
 
 _FEW_CHANGES = 0.005  # of the rows, below which the loop has settled
-_CLEAR_ODDS = 3
+_CLEAR_ODDS, _DOUBTFUL_ODDS, _CLEAR_SHARE = 5, 3, 0.8
 _LEAST_BENCHMARK = 20
 
 
@@ -37,7 +37,7 @@ class Refined:
     audit: Audit
     """What is left to review."""
     rounds: pl.DataFrame
-    """Each `round`, its `rows`, how many it `changed`, its scores, and whether it is `kept`."""
+    """Each `round`, the `rows` that it used and `changed`, its scores, and if it is `kept`."""
     changes: pl.DataFrame
     """Each `row` whose `label` a `round` changed: `by` review or by the model, and if it is `kept`.
     The `new_label` of a dropped row is null."""
@@ -85,17 +85,23 @@ def refine(table: Any, **options: Any) -> Refined:
     split = splits.assign(marks["key"], None).replace("test", "train").filter(~is_held)
 
     changes, rounds, best = [_changes(source, reviewed, 0, "review")], [], None
+    is_used = pl.repeat(True, len(data), eager=True)
     for number in range(1 + asked.rounds * asked.unattended):
-        model = trained(settings, (data, split), (benchmark, "test"))
+        model = trained(
+            settings, (data.filter(is_used), split.filter(is_used)), (benchmark, "test")
+        )
         guesses = model.predict(benchmark.columns(model.columns))["best_guess"]
         (accuracy, _), (macro_f1, _) = score_guesses(benchmark.labels, guesses)
-        rounds.append((number, len(data), len(changes[-1]), round(accuracy, 4), round(macro_f1, 4)))
+        rounds.append(
+            (number, int(is_used.sum()), len(changes[-1]), round(accuracy, 4), round(macro_f1, 4))
+        )
         judged = out_of_fold(data, settings, asked.folds)
         if best is None or accuracy >= best[0]:
             best = accuracy, number, data, model, judged
         if not asked.unattended or number == asked.rounds:
             break
-        corrected = _corrected(data, judged, settled)
+        corrected, is_doubtful = _corrected(data, judged, settled)
+        is_used = ~is_doubtful | (split == "val")  # which stays whole, to calibrate on
         changed = _changes(data, corrected, number + 1, "model")
         if len(changed) < max(1, _FEW_CHANGES * len(data) * (number > 0)):
             break
@@ -163,22 +169,21 @@ def _is_sheet(given: Any) -> bool:
     return all(any(map(Named([name]).fits, titles)) for name in ("key", "decision"))
 
 
-def _corrected(data: Labelled, judged: Judged, settled: pl.Series) -> Labelled:
-    """A label is changed if it is very unlikely, and the guess is as sure as most of its class."""
-    usual = judged.rows.group_by(guess="label").agg(usual=pl.col("probability").mean())
-    clear = (
-        doubts(judged)
-        .join(usual, "guess")
-        .filter(
-            pl.col("probability") * _CLEAR_ODDS <= pl.col("confidence"),
-            pl.col("confidence") >= pl.col("usual"),
-            ~pl.col("row").is_in(settled.implode()),
-        )
+def _corrected(data: Labelled, judged: Judged, settled: pl.Series) -> tuple[Labelled, pl.Series]:
+    """The rows with the very clear labels changed, and which of the others are doubtful.
+
+    Wrong labels lower every confidence, so a guess is measured against the surest ones.
+    """
+    odds, rows = pl.col("confidence") / pl.col("probability"), data.marks["row"]
+    surest = judged.rows["confidence"].quantile(0.9) or 1
+    open_rows = doubts(judged).filter(~pl.col("row").is_in(settled.implode()))
+    is_clear = (odds >= _CLEAR_ODDS) & (pl.col("confidence") >= _CLEAR_SHARE * surest)
+    clear, doubtful = (
+        open_rows.filter(is_clear),
+        open_rows.filter(~is_clear, odds >= _DOUBTFUL_ODDS),
     )
-    guess = data.marks["row"].replace_strict(
-        clear["row"], clear["guess"], default=None, return_dtype=pl.String
-    )
-    return data.relabelled(guess.fill_null(data.labels))
+    guess = rows.replace_strict(clear["row"], clear["guess"], default=None, return_dtype=pl.String)
+    return data.relabelled(guess.fill_null(data.labels)), rows.is_in(doubtful["row"].implode())
 
 
 def _changes(before: Labelled, after: Labelled, number: int, by: str) -> pl.DataFrame:

@@ -44,6 +44,8 @@ class PageText(NamedTuple):
 
 def decode(html: bytes, content_type: str | None = None, url: str | None = None) -> str:
     """As a browser would."""
+    if html[-5:].lower() == b"<meta":  # at which w3lib's detector panics
+        html += b" "
     return html_to_unicode(content_type, html, url=url)[1]
 
 

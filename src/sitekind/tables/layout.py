@@ -168,7 +168,7 @@ def used_width(row: Sequence[str]) -> int:
 
 
 def _folded(title: str) -> str:
-    return " ".join(title.split()).casefold()
+    return " ".join(title.replace("_", " ").split()).casefold()
 
 
 def _filled(row: Sequence[str]) -> int:
