@@ -27,7 +27,7 @@ import sitekind.Rows.Row;
  */
 public final class Classifier implements AutoCloseable {
   private static final String FAMILIAR = "familiar";
-  private static final int LEAST_SLICE = 256, MOST_SLICE = 8_192, SLICE_CELLS = 4_000_000;
+  private static final int LEAST_SLICE = 256, MOST_SLICE = 16_384, SLICE_CELLS = 4_000_000;
 
   /** An answer, with each head's probabilities if they are wanted and it has no error. */
   record Outcome(Prediction prediction, float[][] probabilities) {}

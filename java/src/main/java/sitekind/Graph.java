@@ -52,6 +52,7 @@ final class Graph implements AutoCloseable {
       order[row] = length << 32 | row;
     }
     Arrays.sort(order);
+    ByteBuffer[] buffers = new ByteBuffer[fields.size()]; // reused, as only a collection frees them
     for (int start = 0, end; start < rows.length; start = end) {
       int last = Math.min(rows.length, start + BATCH_ROWS);
       for (end = start + 1; end < last && (order[end] >> 32) * (end - start + 1) <= cells; ) {
@@ -61,7 +62,7 @@ final class Graph implements AutoCloseable {
       Map<String, OnnxTensor> feed = new HashMap<>();
       try {
         for (int at = 0; at < fields.size(); at++) {
-          feed.put(fields.get(at).name(), tensor(fields.get(at).kind(), at, rows, batch));
+          feed.put(fields.get(at).name(), tensor(fields.get(at).kind(), at, rows, batch, buffers));
         }
         try (OrtSession.Result result = session.run(feed, outputs)) {
           take.accept(batch, result);
@@ -74,7 +75,8 @@ final class Graph implements AutoCloseable {
     }
   }
 
-  private OnnxTensor tensor(String kind, int field, int[][][] rows, int[] batch) throws OrtException {
+  private OnnxTensor tensor(String kind, int field, int[][][] rows, int[] batch, ByteBuffer[] buffers)
+      throws OrtException {
     OnnxJavaType type =
         switch (kind) {
           case "text" -> OnnxJavaType.UINT8;
@@ -86,22 +88,25 @@ final class Graph implements AutoCloseable {
     for (int row : batch) {
       width = Math.max(width, rows[row][field].length);
     }
-    ByteBuffer buffer = ByteBuffer.allocateDirect(batch.length * width * type.size);
-    buffer.order(ByteOrder.nativeOrder());
-    for (int row : batch) {
-      int[] values = rows[row][field];
-      for (int at = 0; at < width; at++) {
+    int size = batch.length * width * type.size;
+    if (buffers[field] == null || buffers[field].capacity() < size) {
+      buffers[field] = ByteBuffer.allocateDirect(2 * size).order(ByteOrder.nativeOrder());
+    }
+    ByteBuffer buffer = buffers[field].clear().limit(size);
+    for (int line = 0; line < batch.length; line++) {
+      int[] values = rows[batch[line]][field];
+      for (int at = 0, cell = line * width; at < width; at++, cell++) {
         int value = at < values.length ? values[at] : padding;
         switch (type.size) {
-          case 1 -> buffer.put((byte) value);
-          case 4 -> buffer.putInt(value);
-          default -> buffer.putLong(value);
+          case 1 -> buffer.put(cell, (byte) value);
+          case 4 -> buffer.putInt(4 * cell, value);
+          default -> buffer.putLong(8 * cell, value);
         }
       }
     }
     boolean isFlat = kind.equals("category") || kind.equals("number");
     long[] shape = isFlat ? new long[] {batch.length} : new long[] {batch.length, width};
-    return OnnxTensor.createTensor(environment, buffer.flip(), shape, type);
+    return OnnxTensor.createTensor(environment, buffer, shape, type);
   }
 
   @Override

@@ -59,7 +59,10 @@ final class Inputs implements AutoCloseable {
     int most = field.maxLength();
     return switch (field.kind()) {
       case "text" -> bytes(value == null ? "" : value.toString(), most);
-      case "letters" -> letters(Texts.head(Texts.normalised(Texts.head(text(value), most)), most));
+      case "letters" ->
+          value instanceof String text && Texts.isAscii(text)
+              ? bytes(text, most)
+              : letters(Texts.head(Texts.normalised(Texts.head(text(value), most)), most));
       case "tokens" -> tokenizer.ids(Texts.head(text(value), most * LETTERS_PER_TOKEN));
       case "category" -> new int[] {place(numbered, value)};
       case "tags" ->

@@ -9,7 +9,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** From what a person typed to a host and its parts, by the rules in names.json. */
@@ -24,21 +23,22 @@ final class Names {
   record Parsed(String domain, String name, String suffix, String error) {}
 
   private final Rules rules;
-  private final Pattern beforeHost, afterHost, plumbing, ipAddress, notBare;
-  private final ThreadLocal<Matcher> host; // every name meets this one, so it is reused
+  private final Pattern beforeHost, afterHost, host, plumbing, ipAddress, notBare;
 
   Names(Folder folder) {
     rules = folder.json("names.json", Rules.class);
     beforeHost = pattern("before_host");
     afterHost = pattern("after_host");
-    Pattern ofHost = pattern("host");
-    host = ThreadLocal.withInitial(() -> ofHost.matcher(""));
+    host = pattern("host");
     plumbing = pattern("plumbing");
     ipAddress = pattern("ip_address");
     notBare = pattern("not_bare");
   }
 
   Parsed parse(String given) {
+    if (given != null && isPlain(given)) {
+      return split(given);
+    }
     if (given != null && length(given) > rules.maxInputLength) {
       return failed("too_long");
     }
@@ -46,22 +46,18 @@ final class Names {
     if (text.isEmpty()) {
       return failed("empty");
     }
-    String found = text;
-    if (text.length() > rules.maxHostLength || !host.get().reset(text).matches()) {
-      text = beforeHost.matcher(text).replaceFirst("");
-      found = afterHost.matcher(Texts.head(text, 2 * rules.maxHostLength)).replaceFirst("");
-      if (length(found) > rules.maxHostLength) {
-        return failed("too_long");
-      }
-      if (ipAddress.matcher(found).matches() || ipAddress.matcher(text).matches()) {
-        return failed("ip_address");
-      }
-      found = Texts.isAscii(found) ? found : encoded(found);
-      if (found.length() > rules.maxHostLength || !host.get().reset(found).matches()) {
-        return failed("not_a_name");
-      }
+    text = beforeHost.matcher(text).replaceFirst("");
+    String found = afterHost.matcher(Texts.head(text, 2 * rules.maxHostLength)).replaceFirst("");
+    if (length(found) > rules.maxHostLength) {
+      return failed("too_long");
     }
-    return split(found.startsWith("www.") && found.indexOf('.', 4) > 0 ? found.substring(4) : found);
+    if (ipAddress.matcher(found).matches() || ipAddress.matcher(text).matches()) {
+      return failed("ip_address");
+    }
+    found = Texts.isAscii(found) ? found : encoded(found);
+    return found.length() <= rules.maxHostLength && host.matcher(found).matches()
+        ? split(found)
+        : failed("not_a_name");
   }
 
   /** For a trained model, a label with no suffix is a name too. */
@@ -73,7 +69,22 @@ final class Names {
     return new Parsed(parsed.domain, parsed.name, null, parsed.error);
   }
 
-  private Parsed split(String domain) {
+  /** Most names are short bare hosts, which no pattern would change or refuse. */
+  private static boolean isPlain(String text) {
+    int start = 0;
+    for (int at = 0; at < text.length() && at < 63; at++) {
+      char letter = text.charAt(at);
+      if (letter == '.' && at > start) {
+        start = at + 1;
+      } else if ((letter < 'a' || letter > 'z') && (letter < '0' || letter > '9') && (letter != '-' || at == start)) {
+        return false;
+      }
+    }
+    return text.length() <= 63 && start > 0 && text.length() - start > 1 && text.charAt(start) >= 'a';
+  }
+
+  private Parsed split(String whole) {
+    String domain = whole.startsWith("www.") && whole.indexOf('.', 4) > 0 ? whole.substring(4) : whole;
     String subdomain = "";
     for (int start = 0, dot; (dot = domain.indexOf('.', start)) >= 0; start = dot + 1) {
       String label = domain.substring(start, dot), rest = domain.substring(dot + 1);
