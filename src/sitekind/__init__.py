@@ -9,7 +9,8 @@ from sitekind.explain.spans import Span
 from sitekind.model.runtime import Model
 from sitekind.names.classifier import NameClassifier, NameResult, classify_name, classify_names
 from sitekind.pages.batches import classify_pages
-from sitekind.pages.classifier import PageClassifier, PageResult, classify_page
+from sitekind.pages.classifier import PageClassifier, classify_page
+from sitekind.pages.page import PageResult
 from sitekind.texts.answers import Prediction
 from sitekind.texts.classifier import Classifier, load
 from sitekind.training import train, tune

@@ -12,8 +12,9 @@ from sitekind.model.inputs import Arrays
 from sitekind.model.runtime import Model
 from sitekind.model.spec import FAMILIAR, KNOWN_TAGS
 from sitekind.names.classifier import NameClassifier
-from sitekind.pages.classifier import Page, PageClassifier
+from sitekind.pages.classifier import PageClassifier
 from sitekind.pages.extract import LENGTHS, PageText
+from sitekind.pages.page import Page
 from sitekind.texts.classifier import Classifier
 
 Example = dict[str, Any]

@@ -3,10 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,8 +14,9 @@ from sitekind.columns import as_text
 from sitekind.errors import InputError
 from sitekind.names.classifier import OPTIONS
 from sitekind.options import build
-from sitekind.pages.classifier import Page, PageClassifier, PageResult
-from sitekind.pages.files import files_in, is_table_path, pages_in
+from sitekind.pages.classifier import PageClassifier
+from sitekind.pages.files import files_in, is_table_path, pages_in, pages_of_unit, units_of
+from sitekind.pages.page import Page, PageResult
 from sitekind.parallel import map_in_order
 from sitekind.tables.answered import beside
 from sitekind.tables.layout import Named
@@ -28,7 +27,7 @@ _TEXTS = ("html", "title", "description", "text")
 _NAMES = ("domain", "url")
 _COLUMNS = Named([*_NAMES, *_TEXTS])
 _JOB_PAGES, _JOB_BYTES = 100, 8 << 20
-_UNIT_ROWS, _UNIT_BYTES = 5_000, 16 << 20  # for one task of a cluster
+_UNIT_ROWS = 5_000  # for one task of a cluster
 _JOBS_AT_HOME = 12  # which are done sooner than other processes could start
 
 Job = tuple[pl.DataFrame, list[Page]]
@@ -91,33 +90,12 @@ def _on_ray(
         if are_tables:
             return lambda part: _answers(_table_jobs(part.batches(), str(part.path)), own)
         return lambda files: _answers(
-            ((pl.DataFrame(), job) for job in _in_jobs(_pages_at(files))), own
+            ((pl.DataFrame(), job) for job in _in_jobs(pages_of_unit(files))), own
         )
 
-    return on_ray(address, parts_of(sources, _UNIT_ROWS) if are_tables else _units(sources), start)
-
-
-def _units(sources: Sequence[Source]) -> list[list[tuple[str, Source]]]:
-    """Files by their full paths, in lists that are each worth a task. There is at least one."""
-    units: list[list[tuple[str, Source]]] = [[]]
-    size = 0
-    for source in sources:
-        if source.path == STDIN:
-            raise InputError("With --ray, pages are read from files, which every worker can open.")
-        for path in files_in(str(source.path)):
-            if size > _UNIT_BYTES:
-                units.append([])
-                size = 0
-            units[-1].append((str(Path(path).absolute()), replace(source, path=path)))
-            size += Path(path).stat().st_size if Path(path).exists() else 0
-    return units
-
-
-def _pages_at(files: list[tuple[str, Source]]) -> Iterator[Page]:
-    """Shown under the paths that the user gave."""
-    for path, given in files:
-        for page in pages_in(path, given.encoding):
-            yield replace(page, input=as_text(given.path)) if page.input == as_text(path) else page
+    return on_ray(
+        address, parts_of(sources, _UNIT_ROWS) if are_tables else units_of(sources), start
+    )
 
 
 def _table_batches(tables: Sequence[Source]) -> Iterator[pl.DataFrame]:

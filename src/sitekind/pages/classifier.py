@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from itertools import compress, repeat
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,11 +22,11 @@ from sitekind.model.runtime import Model
 from sitekind.names.classifier import OPTIONS, NameClassifier, SiteOptions
 from sitekind.names.taxonomy import codes_of
 from sitekind.options import build
-from sitekind.pages.extract import LENGTHS, PageProblem, PageText, extract
+from sitekind.pages.extract import LENGTHS, PageProblem, PageText
+from sitekind.pages.page import Page, PageResult, page_texts
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "pages"
 
-Status = Literal["live", "parked", "unavailable", "blocked", "empty"]
 
 _HEADS = ["status", "kind", "topic", "subtopic", "risks", "topics"]
 _SECOND_KIND = 0.3  # the probability at which a kind is listed after the main one
@@ -36,53 +36,6 @@ _TYPES = {"confidence": pl.Float64()} | dict.fromkeys(
     ("topics", "kinds", "risks"), pl.List(pl.String)
 )
 _BARRED = (401, 403, 407, 429, 451)
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    """What is known of one page: its HTML, or else its texts."""
-
-    input: str | None = None
-    html: bytes | str | None = None
-    url: str | None = None
-    """Or just its domain name."""
-    content_type: str | None = None
-    """Its HTTP header."""
-    http_status: int | None = None
-    title: str | None = None
-    description: str | None = None
-    text: str | None = None
-    error: PageProblem | None = None
-    """Why it could not be read."""
-
-
-@dataclass(frozen=True, slots=True)
-class PageResult:
-    """What one page says about its site. The fields are the columns of `classify_pages`."""
-
-    input: str | None
-    domain: str | None = None
-    status: Status | None = None
-    """None if the page could not be read."""
-    topic: str | None = None
-    """None when the model is unsure."""
-    confidence: float | None = None
-    """The probability that `best_guess` is right."""
-    best_guess: str | None = None
-    subtopic: str | None = None
-    topics: tuple[str, ...] = ()
-    """Up to three that pass their own thresholds, best first."""
-    kinds: tuple[str, ...] = ()
-    """The main one first."""
-    risks: tuple[str, ...] = ()
-    evidence: Literal["page", "name", "override"] | None = None
-    error: PageProblem | None = None
-    iab: str | None = None
-    naics: str | None = None
-    reason: str | None = None
-    """With `explain`, the word that speaks most for `best_guess`."""
-    explanation: Explanation = ()
-    """The weightiest words, each where it first comes in the page's texts or in its `domain`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,22 +183,6 @@ class PageClassifier(SiteOptions):
             firsts.setdefault(span.text.lower(), span)
         weightiest = sorted(firsts.values(), key=lambda span: -abs(span.importance))[:_MOST_SPANS]
         return tuple(span for span in firsts.values() if span in weightiest)
-
-
-def page_texts(page: Page, domain: str | None) -> PageText:
-    """Those of the HTML, but for any that were given beside it."""
-    if page.error:
-        return PageText(error=page.error)
-    given: dict[str, Any] = {
-        name: text
-        for name in ("title", "description", "text")
-        if (text := as_text(getattr(page, name)))
-    }
-    if page.html is None or (given and not page.html):
-        is_known = any(each is not None for each in (page.title, page.description, page.text))
-        return PageText(**given) if is_known else PageText(error="empty")
-    html = page.html if isinstance(page.html, bytes) else as_text(page.html) or ""
-    return extract(html, page.content_type, domain and f"http://{domain}/")._replace(**given)
 
 
 def _load(folder: str | os.PathLike[str]) -> Model:

@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from sitekind.columns import as_text
 from sitekind.errors import InputError
-from sitekind.pages.classifier import Page
 from sitekind.pages.extract import MAX_BYTES
+from sitekind.pages.page import Page
 from sitekind.pages.warc import archived_pages
 from sitekind.tables.read import STDIN, Source, opened
 
 _BLOCK_BYTES = 64 << 10
+_UNIT_BYTES = 16 << 20  # for one task of a cluster
 _PAGE_ENDING = re.compile(r"(?i)(?:\.(?:[xs]?html?|txt))?(?:\.gz)?$")
 # What a browser saves beside a page, and other files that are none.
 _OTHER_ENDING = re.compile(r"(?i)\.(?:css|m?js|json|svg|png|jpe?g|gif|webp|ico|woff2?|pdf)$")
@@ -69,3 +71,26 @@ def _start_of(stream: BinaryIO) -> bytes:
     """Up to just past the limit. Asking for that much at once would strand memory for each page."""
     blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
     return b"".join(islice(blocks, MAX_BYTES // _BLOCK_BYTES + 1))
+
+
+def units_of(sources: Sequence[Source]) -> list[list[tuple[str, Source]]]:
+    """Files by their full paths, in lists that are each worth a task. There is at least one."""
+    units: list[list[tuple[str, Source]]] = [[]]
+    size = 0
+    for source in sources:
+        if source.path == STDIN:
+            raise InputError("With --ray, pages are read from files, which every worker can open.")
+        for path in files_in(str(source.path)):
+            if size > _UNIT_BYTES:
+                units.append([])
+                size = 0
+            units[-1].append((str(Path(path).absolute()), replace(source, path=path)))
+            size += Path(path).stat().st_size if Path(path).exists() else 0
+    return units
+
+
+def pages_of_unit(files: list[tuple[str, Source]]) -> Iterator[Page]:
+    """Shown under the paths that the user gave."""
+    for path, given in files:
+        for page in pages_in(path, given.encoding):
+            yield replace(page, input=as_text(given.path)) if page.input == as_text(path) else page

@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from types import SimpleNamespace
 from typing import Any
 
-from sitekind.pages.classifier import Page
 from sitekind.pages.extract import LENGTHS, MAX_BYTES
+from sitekind.pages.page import Page
 
 _MOST_BYTES = MAX_BYTES + (64 << 10)  # with the HTTP headers
 _PAGE_RECORDS = ("response", "resource", "conversion")

@@ -19,7 +19,8 @@ from sitekind.columns import as_text
 from sitekind.model.decisions import rounded
 from sitekind.names.classifier import COLUMNS, NameClassifier
 from sitekind.names.taxonomy import topics
-from sitekind.pages.classifier import Page, PageClassifier
+from sitekind.pages.classifier import PageClassifier
+from sitekind.pages.page import Page
 from sitekind.serving import bodies
 from sitekind.serving.metrics import Metrics, Timed
 from sitekind.serving.pool import Pool

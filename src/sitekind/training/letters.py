@@ -74,13 +74,14 @@ class Letters:
         powers = g("Slice", _powers(_BASE, len(positions))[:, None], [0], height)
         sums = g("CumSum", g("Mul", self._letters, powers), 0, exclusive=1)
         before = g("GatherElements", sums, starts)
+        self._count = count
         self._sums, self._starts, self._after = sums, g.cut(starts, 1, -1), g.cut(before, 2)
         return g("Mul", g("Sub", self._after, g.cut(before, 1, -1)), self._shifts(self._starts))
 
     def parts(self, places: str, rows: str, cuts: NDArray[np.int32]) -> str:
         """Some of `words`, each cut in two after each count of letters, as a flat tensor.
 
-        Its order is by word, part and cut. A cut past a word's end gives hashes that are no word's.
+        Its order is by word, part and cut. A cut at or past a word's end gives zeros.
         """
         g = self._graph
         places, rows = (g("Unsqueeze", each, [1]) for each in (places, rows))
@@ -95,7 +96,10 @@ class Letters:
         middle = taken(self._sums, cut)
         first = g("Mul", g("Sub", middle, taken(self._sums, start)), self._shifts(start))
         second = g("Mul", g("Sub", taken(self._after, places), middle), self._shifts(cut))
-        return g("Reshape", g("Concat", first, second, axis=1), [-1])
+        is_inside = g("Equal", taken(self._count, cut), taken(self._count, start))
+        inside = g("Mul", g("Cast", is_inside, to=TensorProto.INT32), taken(self.filled, cut))
+        parts = (g("Mul", each, inside) for each in (first, second))
+        return g("Reshape", g("Concat", *parts, axis=1), [-1])
 
     def pairs(self, words: str) -> str:
         """A hash for each two words in a row. The first and the last pair with the text's ends."""

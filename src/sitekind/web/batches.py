@@ -12,7 +12,8 @@ import polars as pl
 
 from sitekind.columns import as_column
 from sitekind.options import apart, build
-from sitekind.pages.classifier import Page, PageClassifier
+from sitekind.pages.classifier import PageClassifier
+from sitekind.pages.page import Page
 from sitekind.web.options import FetchOptions
 from sitekind.web.state import State
 from sitekind.web.visit import Visit, Visitor

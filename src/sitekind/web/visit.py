@@ -10,8 +10,8 @@ from yarl import URL
 
 from sitekind.domains.parse import SPACE, parse_name
 from sitekind.extras import needing_extra
-from sitekind.pages.classifier import page_texts
 from sitekind.pages.extract import PageText
+from sitekind.pages.page import page_texts
 from sitekind.pages.warc import response_page
 from sitekind.web.client import Client, Response, web_url
 from sitekind.web.doors import door_of

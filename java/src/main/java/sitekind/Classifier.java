@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +22,8 @@ import sitekind.Rows.Row;
  * A model that {@code sitekind export} wrote. Any number of threads may share one.
  *
  * <p>An input is a string, or a map from the model's columns to strings and numbers. A column that
- * the map lacks is empty. Under {@code known_tags} it may have the tags that the row is known to have.
+ * the map lacks is empty. Under {@code known_tags} it may have the tags that the row is known to
+ * have.
  */
 public final class Classifier implements AutoCloseable {
   private static final String FAMILIAR = "familiar";
@@ -61,7 +61,8 @@ public final class Classifier implements AutoCloseable {
       classifier.close();
       throw error instanceof ModelException known
           ? known
-          : new ModelException(folder + " is damaged: its files do not agree (" + error + ").", error);
+          : new ModelException(
+              folder + " is damaged: its files do not agree (" + error + ").", error);
     }
   }
 
@@ -131,8 +132,12 @@ public final class Classifier implements AutoCloseable {
 
   private <T> List<T> run(List<?> given, boolean keepsProbabilities, Function<Outcome, T> keep) {
     List<?> all = Arrays.asList(given.toArray());
-    int most = Math.min(MOST_SLICE, SLICE_CELLS / heads.stream().mapToInt(h -> h.labels().size()).sum());
-    int size = Math.min(most, Math.max(LEAST_SLICE, 1 + all.size() / Runtime.getRuntime().availableProcessors()));
+    int most =
+        Math.min(MOST_SLICE, SLICE_CELLS / heads.stream().mapToInt(h -> h.labels().size()).sum());
+    int size =
+        Math.min(
+            most,
+            Math.max(LEAST_SLICE, 1 + all.size() / Runtime.getRuntime().availableProcessors()));
     lock.readLock().lock();
     try {
       if (isClosed) {
@@ -140,7 +145,11 @@ public final class Classifier implements AutoCloseable {
       }
       IntStream slices = IntStream.range(0, (all.size() + size - 1) / size);
       return (all.size() > size ? slices.parallel() : slices)
-          .mapToObj(at -> answer(all.subList(at * size, Math.min(all.size(), (at + 1) * size)), keepsProbabilities))
+          .mapToObj(
+              at ->
+                  answer(
+                      all.subList(at * size, Math.min(all.size(), (at + 1) * size)),
+                      keepsProbabilities))
           .flatMap(outcomes -> Arrays.stream(outcomes).map(keep))
           .toList();
     } finally {
@@ -154,13 +163,17 @@ public final class Classifier implements AutoCloseable {
     for (int at = 0; at < read.length; at++) {
       values[at] = (read[at] = rows.read(given.get(at))).values();
     }
-    Outcome[] named = ofNames == null ? null : addNames(values), outcomes = new Outcome[read.length];
+    Outcome[] named = ofNames == null ? null : addNames(values),
+        outcomes = new Outcome[read.length];
     graph.run(
         inputs.encode(values),
         (batch, result) -> {
           FloatBuffer[] outputs = new FloatBuffer[heads.size()];
-          Arrays.setAll(outputs, at -> ((OnnxTensor) result.get(heads.get(at).name()).orElseThrow()).getFloatBuffer());
-          ByteBuffer familiar = result.get(FAMILIAR).map(each -> ((OnnxTensor) each).getByteBuffer()).orElse(null);
+          Arrays.setAll(
+              outputs,
+              at -> ((OnnxTensor) result.get(heads.get(at).name()).orElseThrow()).getFloatBuffer());
+          ByteBuffer familiar =
+              result.get(FAMILIAR).map(each -> ((OnnxTensor) each).getByteBuffer()).orElse(null);
           float[][] own = new float[outputs.length][];
           Arrays.setAll(own, head -> new float[outputs[head].limit() / batch.length]);
           decider.check(own);
@@ -173,7 +186,8 @@ public final class Classifier implements AutoCloseable {
             outcomes[batch[at]] =
                 error != null
                     ? new Outcome(Prediction.none(error), null)
-                    : new Outcome(decider.decide(own, row.known()), keepsProbabilities ? copyOf(own) : null);
+                    : new Outcome(
+                        decider.decide(own, row.known()), keepsProbabilities ? copyOf(own) : null);
           }
         });
     if (named != null) {
@@ -190,7 +204,8 @@ public final class Classifier implements AutoCloseable {
   private Outcome[] addNames(Object[][] pages) {
     Outcome[] named = ofNames.answer(Arrays.stream(pages).map(page -> page[0]).toList(), true);
     for (int at = 0; at < pages.length; at++) {
-      pages[at][pages[at].length - 1] = named[at].probabilities == null ? null : named[at].probabilities[0];
+      pages[at][pages[at].length - 1] =
+          named[at].probabilities == null ? null : named[at].probabilities[0];
     }
     return named;
   }
@@ -200,17 +215,18 @@ public final class Classifier implements AutoCloseable {
     if ("live".equals(page.prediction.first("status"))) {
       return page;
     }
-    var given = new HashMap<>(name.heads());
-    given.put("status", page.prediction.heads().get("status"));
+    var given = Decider.with(name.heads(), "status", page.prediction.heads().get("status"));
     return new Outcome(
-        new Prediction(name.label(), name.bestGuess(), name.probability(), name.tags(), null, Map.copyOf(given)),
+        new Prediction(
+            name.label(), name.bestGuess(), name.probability(), name.tags(), null, given),
         page.probabilities);
   }
 
   private int placeOf(String head) {
     List<String> known = heads.stream().map(Head::name).toList();
     if (!known.contains(head)) {
-      throw new IllegalArgumentException("The model's heads are " + known + ", and not " + head + ".");
+      throw new IllegalArgumentException(
+          "The model's heads are " + known + ", and not " + head + ".");
     }
     return known.indexOf(head);
   }

@@ -12,9 +12,11 @@ import sitekind.Classifier.Outcome;
 final class Examples {
   private static final double TOLERANCE = 1e-4;
 
-  private record Answer(String label, String bestGuess, Set<String> tags, String error, Map<String, String> others) {}
+  private record Answer(
+      String label, String bestGuess, Set<String> tags, String error, Map<String, String> others) {}
 
-  private record Example(Object input, Answer answer, float[][] probabilities, boolean borderline) {}
+  private record Example(
+      Object input, Answer answer, float[][] probabilities, boolean borderline) {}
 
   private Examples() {}
 
@@ -27,8 +29,15 @@ final class Examples {
       double gap = gap(example.probabilities, outcomes.get(at).probabilities());
       if (!(gap <= TOLERANCE) || !(example.borderline || agrees(example.answer, found))) {
         throw new ModelException(
-            "For " + Texts.head(String.valueOf(example.input), 200) + ", Python gave " + example.answer
-                + " and Java gives " + found + ". The probabilities differ by " + gap + ".");
+            "For "
+                + Texts.head(String.valueOf(example.input), 200)
+                + ", Python gave "
+                + example.answer
+                + " and Java gives "
+                + found
+                + ". The probabilities differ by "
+                + gap
+                + ".");
       }
     }
     return examples.length;
@@ -39,7 +48,8 @@ final class Examples {
         && Objects.equals(wanted.bestGuess, found.bestGuess())
         && Objects.equals(wanted.error, found.error())
         && wanted.tags.equals(Set.copyOf(found.tags()))
-        && wanted.others.entrySet().stream().allMatch(each -> Objects.equals(each.getValue(), found.first(each.getKey())));
+        && wanted.others.entrySet().stream()
+            .allMatch(each -> Objects.equals(each.getValue(), found.first(each.getKey())));
   }
 
   private static double gap(float[][] wanted, float[][] found) {

@@ -15,7 +15,9 @@ import java.util.zip.CRC32;
 /** The files of a model folder, each checked as it is read. */
 final class Folder {
   static final Gson JSON =
-      new GsonBuilder().setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES).create();
+      new GsonBuilder()
+          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+          .create();
   private static final int FORMAT_VERSION = 1;
 
   record Field(
@@ -47,8 +49,12 @@ final class Folder {
     Header header = json("model.json", Header.class);
     if (header.formatVersion > FORMAT_VERSION) {
       throw new ModelException(
-          path + " has model format " + header.formatVersion + ", and this library reads up to "
-              + FORMAT_VERSION + ". Upgrade sitekind.");
+          path
+              + " has model format "
+              + header.formatVersion
+              + ", and this library reads up to "
+              + FORMAT_VERSION
+              + ". Upgrade sitekind.");
     }
     spec = json("model.json", Spec.class);
     if (header.checksums == null || spec.fields == null || spec.heads == null) {

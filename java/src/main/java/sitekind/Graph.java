@@ -38,7 +38,8 @@ final class Graph implements AutoCloseable {
     }
     this.fields = fields;
     this.outputs = outputs;
-    cells = fields.stream().mapToInt(f -> BATCH_CELLS.getOrDefault(f.kind(), 1 << 30)).min().orElse(1);
+    cells =
+        fields.stream().mapToInt(f -> BATCH_CELLS.getOrDefault(f.kind(), 1 << 30)).min().orElse(1);
   }
 
   /** Gives each batch's row numbers and outputs. Rows go by length, so as to pad little. */
@@ -75,7 +76,8 @@ final class Graph implements AutoCloseable {
     }
   }
 
-  private OnnxTensor tensor(String kind, int field, int[][][] rows, int[] batch, ByteBuffer[] buffers)
+  private OnnxTensor tensor(
+      String kind, int field, int[][][] rows, int[] batch, ByteBuffer[] buffers)
       throws OrtException {
     OnnxJavaType type =
         switch (kind) {

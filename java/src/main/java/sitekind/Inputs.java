@@ -49,7 +49,8 @@ final class Inputs implements AutoCloseable {
       Field field = fields.get(at);
       String[] words = "words".equals(field.part()) ? split(rows, at) : null;
       for (int row = 0; row < rows.length; row++) {
-        encoded[row][at] = numbers(field, places.get(at), words == null ? rows[row][at] : words[row]);
+        encoded[row][at] =
+            numbers(field, places.get(at), words == null ? rows[row][at] : words[row]);
       }
     }
     return encoded;
@@ -68,14 +69,16 @@ final class Inputs implements AutoCloseable {
       case "tags" ->
           value == null
               ? new int[0]
-              : ((Collection<?>) value).stream().limit(most).mapToInt(tag -> place(numbered, tag)).toArray();
+              : ((Collection<?>) value)
+                  .stream().limit(most).mapToInt(tag -> place(numbered, tag)).toArray();
       case "number" -> new int[] {Float.floatToIntBits(number(field, value))};
       case "vector" -> {
         int[] bits = new int[field.values().size()];
         Arrays.setAll(bits, at -> value == null ? 0 : Float.floatToIntBits(((float[]) value)[at]));
         yield bits;
       }
-      default -> throw new ModelException("The kind " + field.kind() + " is unknown. Upgrade sitekind.");
+      default ->
+          throw new ModelException("The kind " + field.kind() + " is unknown. Upgrade sitekind.");
     };
   }
 
@@ -125,7 +128,8 @@ final class Inputs implements AutoCloseable {
     splitter.run(
         names,
         (batch, result) -> {
-          var spaced = StandardCharsets.US_ASCII.decode(((OnnxTensor) result.get(0)).getByteBuffer());
+          var spaced =
+              StandardCharsets.US_ASCII.decode(((OnnxTensor) result.get(0)).getByteBuffer());
           for (int at = 0, width = spaced.length() / batch.length; at < batch.length; at++) {
             String line = spaced.subSequence(at * width, (at + 1) * width).toString();
             words[batch[at]] = INSIDE_ACRONYM.matcher(line.replace("\0", "").trim()).replaceAll("");
@@ -139,7 +143,8 @@ final class Inputs implements AutoCloseable {
       return new Tokenizer(folder.bytes("tokenizer.json"), field.maxLength());
     } catch (NoClassDefFoundError error) {
       throw new ModelException(
-          folder.path + " needs a tokenizer. Add the dependency ai.djl.huggingface:tokenizers.", error);
+          folder.path + " needs a tokenizer. Add the dependency ai.djl.huggingface:tokenizers.",
+          error);
     }
   }
 

@@ -76,22 +76,29 @@ final class Names {
       char letter = text.charAt(at);
       if (letter == '.' && at > start) {
         start = at + 1;
-      } else if ((letter < 'a' || letter > 'z') && (letter < '0' || letter > '9') && (letter != '-' || at == start)) {
+      } else if ((letter < 'a' || letter > 'z')
+          && (letter < '0' || letter > '9')
+          && (letter != '-' || at == start)) {
         return false;
       }
     }
-    return text.length() <= 63 && start > 0 && text.length() - start > 1 && text.charAt(start) >= 'a';
+    return text.length() <= 63
+        && start > 0
+        && text.length() - start > 1
+        && text.charAt(start) >= 'a';
   }
 
   private Parsed split(String whole) {
-    String domain = whole.startsWith("www.") && whole.indexOf('.', 4) > 0 ? whole.substring(4) : whole;
+    String domain =
+        whole.startsWith("www.") && whole.indexOf('.', 4) > 0 ? whole.substring(4) : whole;
     String subdomain = "";
     for (int start = 0, dot; (dot = domain.indexOf('.', start)) >= 0; start = dot + 1) {
       String label = domain.substring(start, dot), rest = domain.substring(dot + 1);
       if (rules.suffixes.contains(rest)) {
         subdomain = readable(subdomain);
         boolean isRead = !subdomain.isEmpty() && !plumbing.matcher(subdomain).matches();
-        return new Parsed(domain, isRead ? subdomain + "." + readable(label) : readable(label), rest, null);
+        return new Parsed(
+            domain, isRead ? subdomain + "." + readable(label) : readable(label), rest, null);
       }
       subdomain = label;
     }
@@ -100,7 +107,8 @@ final class Names {
 
   /** An international host as DNS spells it, or nothing if no browser would accept it. */
   private static String encoded(String host) {
-    String mapped = Normalizer2.getInstance(null, "uts46", Normalizer2.Mode.COMPOSE).normalize(host);
+    String mapped =
+        Normalizer2.getInstance(null, "uts46", Normalizer2.Mode.COMPOSE).normalize(host);
     if (mapped.indexOf('\uFFFD') >= 0) {
       return "";
     }

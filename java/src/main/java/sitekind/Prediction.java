@@ -11,7 +11,7 @@ import java.util.Map;
  * @param probability that the best guess is right, or NaN if there is none
  * @param tags a trained model's tags or a site's risks, best first
  * @param error why there is no answer: {@code outlier}, or the code for a bad name. Or null
- * @param heads what the model's heads give, if anything, such as {@code subtopic} or {@code status}
+ * @param heads what the other heads give, if anything, such as {@code subtopic} or {@code status}
  */
 public record Prediction(
     String label,

@@ -12,7 +12,9 @@ import sitekind.Folder.Field;
 final class Rows {
   static final String KNOWN_TAGS = "known_tags";
 
-  /** @param error why a name model has nothing to read */
+  /**
+   * @param error why a name model has nothing to read
+   */
   record Row(Object[] values, Set<String> known, String error) {}
 
   private final List<Field> fields;
@@ -24,9 +26,13 @@ final class Rows {
     fields = folder.spec.fields();
     isOfPages = folder.spec.family().equals("page");
     isOfNames = !isOfPages && fields.stream().allMatch(field -> field.column().isEmpty());
-    boolean hasNames = isOfNames || isOfPages || fields.stream().anyMatch(field -> field.part() != null);
+    boolean hasNames =
+        isOfNames || isOfPages || fields.stream().anyMatch(field -> field.part() != null);
     names = hasNames ? new Names(folder) : null;
-    fields.stream().filter(field -> !field.kind().equals("vector")).map(Rows::columnOf).forEach(columns::add);
+    fields.stream()
+        .filter(field -> !field.kind().equals("vector"))
+        .map(Rows::columnOf)
+        .forEach(columns::add);
   }
 
   boolean isOfPages() {
@@ -43,7 +49,8 @@ final class Rows {
     }
     Map<?, ?> row = input instanceof Map<?, ?> map ? map : null;
     if (row != null && !columns.containsAll(row.keySet())) {
-      throw new IllegalArgumentException("The model reads the columns " + columns + ", and got " + row.keySet() + ".");
+      throw new IllegalArgumentException(
+          "The model reads the columns " + columns + ", and got " + row.keySet() + ".");
     }
     Object[] values = new Object[fields.size()];
     for (int at = 0; at < values.length; at++) {
@@ -53,7 +60,10 @@ final class Rows {
         Names.Parsed parsed = names.parseLabel(Texts.of(value));
         value = field.part().equals("suffix") ? parsed.suffix() : parsed.name();
       }
-      values[at] = isOfPages && field.name().equals("domain") ? names.parse(Texts.of(value)).domain() : value;
+      values[at] =
+          isOfPages && field.name().equals("domain")
+              ? names.parse(Texts.of(value)).domain()
+              : value;
     }
     Object known = row == null ? null : row.get(KNOWN_TAGS);
     if (known == null) {
@@ -62,7 +72,10 @@ final class Rows {
     if (!(known instanceof Collection<?> tags)) {
       throw new IllegalArgumentException(KNOWN_TAGS + " takes a collection of tags.");
     }
-    return new Row(values, tags.stream().map(tag -> Texts.folded(String.valueOf(tag))).collect(Collectors.toSet()), null);
+    return new Row(
+        values,
+        tags.stream().map(tag -> Texts.folded(String.valueOf(tag))).collect(Collectors.toSet()),
+        null);
   }
 
   private boolean takesPlainText(Field field) {

@@ -18,7 +18,15 @@ final class Tokenizer implements AutoCloseable {
     tokenizer =
         HuggingFaceTokenizer.newInstance(
             new ByteArrayInputStream(json),
-            Map.of("padding", "false", "truncation", "true", "maxLength", length, "modelMaxLength", length));
+            Map.of(
+                "padding",
+                "false",
+                "truncation",
+                "true",
+                "maxLength",
+                length,
+                "modelMaxLength",
+                length));
   }
 
   int[] ids(String text) {

@@ -44,10 +44,13 @@ class ClassifierTest {
   @Test
   void abstainsOrSaysWhatIsWrong() {
     try (Classifier names = Classifier.load(folder)) {
-      List<Prediction> found = names.predict(Arrays.asList("hendersons.com", null, "192.0.2.1", "a b"));
+      List<Prediction> found =
+          names.predict(Arrays.asList("hendersons.com", null, "192.0.2.1", "a b"));
       assertTrue(found.stream().allMatch(Prediction::abstained));
       assertTrue(found.get(0).probability() < 0.5);
-      assertEquals(Arrays.asList(null, "empty", "ip_address", "not_a_name"), found.stream().map(Prediction::error).toList());
+      assertEquals(
+          Arrays.asList(null, "empty", "ip_address", "not_a_name"),
+          found.stream().map(Prediction::error).toList());
       assertNull(names.probabilities("topic", List.of("a b")).get(0));
       assertEquals(List.of(), names.predict(List.of()));
       assertThrows(IllegalArgumentException.class, () -> names.predict(Map.of("name", "cats")));
@@ -57,7 +60,8 @@ class ClassifierTest {
   @Test
   void threadsAndListsGiveTheSameAnswers() {
     String[] words = {"law", "bakery", "dental", "church", "casino", "hotel", "plumbing"};
-    List<String> hosts = IntStream.range(0, 3000).mapToObj(n -> "s".repeat(n % 9) + words[n % 7] + ".com").toList();
+    List<String> hosts =
+        IntStream.range(0, 3000).mapToObj(n -> "s".repeat(n % 9) + words[n % 7] + ".com").toList();
     try (Classifier names = Classifier.load(folder)) {
       assertEquals(
           names.predict(hosts).stream().map(Prediction::bestGuess).toList(),
