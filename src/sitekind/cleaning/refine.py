@@ -15,7 +15,7 @@ from sitekind.errors import InputError
 from sitekind.options import apart
 from sitekind.scoring.scores import score_guesses
 from sitekind.scoring.sections import Section, as_text, noted
-from sitekind.tables.layout import Named
+from sitekind.tables.layout import Named, has_column
 from sitekind.tables.memory import as_table
 from sitekind.texts.classifier import Classifier
 from sitekind.texts.labels import distinct, folded, respelled
@@ -145,13 +145,14 @@ def _benchmark(
                 f"{waiting:,} rows of the benchmark have no decision. Finish its review, and give "
                 "the file of decisions with --decisions."
             )
-        drawn = source.keys().is_in(list(keys)) & source.keys().is_first_distinct()
+        own = source.keys()
+        drawn = own.is_in(list(keys)) & own.is_first_distinct()
         rows, about = decided(source.filter(drawn), decisions | typed)[0], "of the drawn benchmark"
     else:
         columns = {name: getattr(options, name) for name in ("text", "domain", "label")}
         rows, about = read_for_training(given, columns)[0], "of the benchmark"
         missing = [title for title in (options.group, options.tags) if title]
-        absent = [t for t in missing if not any(map(Named([t]).fits, rows.table.columns))]
+        absent = [t for t in missing if not has_column(t, rows.table.columns)]
         rows = replace(
             rows, table=rows.table.with_columns(pl.lit(None, pl.String).alias(t) for t in absent)
         )
@@ -166,7 +167,7 @@ def _benchmark(
 
 def _is_sheet(given: Any) -> bool:
     titles = as_table(given, Named(["key", "decision"]))[0].columns
-    return all(any(map(Named([name]).fits, titles)) for name in ("key", "decision"))
+    return all(has_column(name, titles) for name in ("key", "decision"))
 
 
 def _corrected(data: Labelled, judged: Judged, settled: pl.Series) -> tuple[Labelled, pl.Series]:

@@ -8,7 +8,7 @@ import polars as pl
 from sitekind.cleaning.rows import Labelled
 from sitekind.errors import InputError
 from sitekind.tables.answered import beside
-from sitekind.tables.layout import Named
+from sitekind.tables.layout import Named, has_column
 from sitekind.tables.memory import as_table
 from sitekind.tables.write import as_written
 from sitekind.texts.fields import with_titles
@@ -35,7 +35,7 @@ def read_sheet(given: Any) -> pl.DataFrame:
     """Its own columns as text, with null for those that it lacks, and `explanation` as JSON."""
     named = Named([*_NEEDED, *_OPTIONAL])
     table, called = as_table(given, named, whole=True)
-    present = [name for name in _OPTIONAL if any(map(Named([name]).fits, table.columns))]
+    present = [name for name in _OPTIONAL if has_column(name, table.columns)]
     advice = " Give the file that sitekind audit wrote."
     sheet = with_titles(table, _NEEDED + present, called, advice)
     if "explanation" in sheet and sheet["explanation"].dtype == pl.List:

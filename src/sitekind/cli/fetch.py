@@ -56,15 +56,9 @@ def fetch(
             raise InputError("-o, --report, --state and --save-warc each need a file of their own.")
         for path in written:
             destination(path, form, source, of_site.get("overrides"))
-        batches = (
-            (
-                batch.drop("input") if table.column == "input" else batch,
-                as_column(batch[table.column]),
-            )
-            for batch in table.batches
-        )
+        batches = ((batch, as_column(batch[table.column])) for batch in table.batches)
         with closing(fetch_batches(batches, classifier, asked)) as found:
-            rows = (beside(*each) for each in found)
+            rows = (beside(*each, table.column) for each in found)
             write_rows(tally.count(rows) if quiet else rows, output, form, None if quiet else tally)
     if is_temporary:
         Path(asked.state).unlink()

@@ -12,13 +12,14 @@ def answered(
 ) -> Iterator[pl.DataFrame]:
     """Each batch and its answers, on every core. These repeat the column `given` as `input`."""
     return map_in_order(
-        lambda batch: beside(batch.drop(given) if given == "input" else batch, answer(batch)),
+        lambda batch: beside(batch, answer(batch), given),
         batches,
     )
 
 
-def beside(own: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
-    """An own column that is named like an answer's gets `input_` before it."""
+def beside(own: pl.DataFrame, answers: pl.DataFrame, given: str = "") -> pl.DataFrame:
+    """An own column named like an answer's gets `input_` before it. `given` is as above."""
+    own = own.drop(given) if given == "input" else own
     renamed: dict[str, str] = {}
     for name in own.columns:
         if name in answers:

@@ -44,7 +44,7 @@ class Named:
     noun = "these columns"
 
     def fits(self, cell: str) -> bool:
-        return _folded(cell) in map(_folded, self.columns)
+        return has_column(cell, self.columns)
 
     def titles_in(self, rows: Rows) -> list[int]:
         """How many of the titles each of the first rows has."""
@@ -145,6 +145,11 @@ def find_column(names: Sequence[str], rows: Rows, wanted: Wanted, label: str) ->
     if len(fitting) > 1:
         raise InputError(f"{label} has {wanted.noun} in {' and in '.join(fitting)}. {listed}")
     return fitting[0]
+
+
+def has_column(column: str, names: Sequence[str]) -> bool:
+    """Whether any of the names is this one, in any letter case."""
+    return _folded(column) in map(_folded, names)
 
 
 def column_called(column: str, names: Sequence[str], label: str, advice: str = "") -> str:

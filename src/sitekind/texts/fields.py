@@ -6,7 +6,7 @@ import polars as pl
 
 from sitekind.domains.words import Splitter, parse_labels, words_of_names
 from sitekind.model.spec import Field
-from sitekind.tables.layout import Named, column_called
+from sitekind.tables.layout import column_called, has_column
 from sitekind.texts.labels import as_cells, folded
 from sitekind.texts.numbers import as_numbers
 
@@ -24,7 +24,7 @@ def with_titles(
     optional: str | None = None,
 ) -> pl.DataFrame:
     """Just these columns, and the optional one if it is there, under exactly these titles."""
-    if optional and any(map(Named([optional]).fits, table.columns)):
+    if optional and has_column(optional, table.columns):
         columns = [*columns, optional]
     found = {name: column_called(name, table.columns, label, advice) for name in columns}
     return pl.DataFrame([table[title].alias(name) for name, title in found.items()])

@@ -7,7 +7,7 @@ import polars as pl
 
 from sitekind.errors import InputError
 from sitekind.model.spec import KNOWN_TAGS
-from sitekind.tables.layout import Named, column_called
+from sitekind.tables.layout import Named, column_called, has_column
 from sitekind.tables.memory import as_table
 from sitekind.texts.labels import as_lists, respelled
 
@@ -21,7 +21,7 @@ def known_tags(
     """
     if not tags:
         raise InputError("This model gives no tags, so it takes no known ones.")
-    is_for_all = isinstance(given, str) and not any(map(Named([given]).fits, table.columns))
+    is_for_all = isinstance(given, str) and not has_column(given, table.columns)
     if isinstance(given, str) and not is_for_all:
         column = table[column_called(given, table.columns, "The table")]
     else:
