@@ -4,6 +4,8 @@ A word's row is a function of what pretrained models know of it and of its Engli
 so what is learned in English carries over. The function is worked out once, for the stored table.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -20,7 +22,9 @@ _STEPS = [4, 12, 30, 80, 160, 320]  # positions at which a word's place counts a
 _WIDTH, _VIEWS, _PEAKS = 80, 4, 24
 _PAIR_ROWS, _PAIR_WIDTH = 2**17, 16
 _HIDDEN = 384
-_MARGIN_GAIN = 4.0
+_KIND_GAIN, _STATUS_GAIN = 4.0, 6.0  # of the margins
+_SIZES = 2 * len(MOST_WORDS)  # the last of the pooled features, which say how long each field is
+_RAMPS, _POOLED_SCALE = 6, 0.015
 _WORD_DROPOUT = 0.2
 _OWN_RATE, _PAIR_RATE = 0.005, 0.025
 _BUCKETS = 4_096
@@ -36,7 +40,28 @@ def repeats_of(words: Tensor) -> Tensor:
     """Menus repeat words, so a word that comes n times counts about once, with a little more."""
     bucket = words & (_BUCKETS - 1)
     uses = torch.zeros(words.shape[0], _BUCKETS).scatter_add(1, bucket, (words != PADDING).float())
-    return uses.gather(1, bucket).clamp(min=1)[..., None] ** REPEAT_POWER
+    return (uses.gather(1, bucket).clamp(min=1).log() * REPEAT_POWER).exp()[..., None]
+
+
+def is_past_name(slots: Tensor) -> Tensor:
+    return slots > len(_STEPS)
+
+
+def signs_of_life(pooled: Tensor) -> Tensor:
+    """What the statuses' SVM reads beside the words. Ramps let it bend with each field's length."""
+    lengths = 3 * pooled[:, 1 - _SIZES : -len(MOST_WORDS)]
+    lengths = torch.cat([lengths, ((lengths.exp() - 1).sum(1, keepdim=True) + 1).log()], 1)
+    ramps = (lengths[..., None] - torch.arange(_RAMPS)).clamp(0, 1)
+    return torch.cat([ramps.flatten(1), _POOLED_SCALE * pooled[:, :-_SIZES]], 1)
+
+
+class Margins(NamedTuple):
+    """The weights of a linear classifier on TF-IDF."""
+
+    words: Tensor
+    """For each word its squared rarity, and then its weights."""
+    others: Tensor
+    bias: Tensor
 
 
 class Words(nn.Module):
@@ -60,7 +85,7 @@ class Words(nn.Module):
             + self.corrections((self.english[used] * kept)[None])
             + self.own((used * kept)[None])
         )
-        return embedding(places, vectors)
+        return embedding(places, vectors * (used != PADDING)[:, None])
 
 
 class Pairs(SparseEmbedding):
@@ -78,7 +103,7 @@ class PageNetwork(nn.Module):
         self.places = nn.Embedding(slots, _VIEWS)
         nn.init.normal_(self.places.weight, std=0.1)
         self.fields = nn.Buffer(torch.eye(len(MOST_WORDS)).repeat_interleave(len(_STEPS) + 1, 0))
-        width = _VIEWS * (_WIDTH + _PAIR_WIDTH + 1) + _PEAKS + _PAIR_WIDTH + 2 * len(MOST_WORDS)
+        width = _VIEWS * (_WIDTH + _PAIR_WIDTH + 1) + _PEAKS + _PAIR_WIDTH + _SIZES
         self.hidden = nn.Linear(width, _HIDDEN)
         self.dropout = nn.Dropout(0.15)
         self.heads = Heads(Spec("", [], HEADS), _HIDDEN)
@@ -94,25 +119,28 @@ class PageNetwork(nn.Module):
 
     def pooled(self, words: Tensor, slots: Tensor, repeats: Tensor) -> Tensor:
         """From [row, position] of words, with padding between fields and anywhere else."""
-        present = (words != PADDING)[..., None].float()
-        counts = (embedding(slots, self.fields) * present).sum(1)
-        english = embedding(words, self.english[:, None])[..., 0].long()
-        pairs = (pad(english, (1, 0))[:, :-1] * 40_503 + english) & (_PAIR_ROWS - 1)
+        present = (words != PADDING).float()[:, None]
+        counts = (present @ embedding(slots, self.fields))[:, 0]
+        english = self.english.gather(0, words.flatten()).view_as(words).long()
+        pairs = (pad(english, (1, -1)) * 40_503 + english) & (_PAIR_ROWS - 1)
+        pairs = pairs * (words != PADDING)
         if self.training:
             present = present * (torch.rand(present.shape) > _WORD_DROPOUT)
-            pairs = pairs * (torch.rand(pairs.shape) > 0.3) * (words != PADDING)
-        vectors, drawn = self.words(words).split([_WIDTH, _VIEWS], 2)
-        paired = self.pairs(pairs)
-        shares = present * repeats
+            pairs = pairs * (torch.rand(pairs.shape) > 0.3)
+        vectors, paired = self.words(words), self.pairs(pairs)
+        if self.training:
+            vectors, paired = (each * present.mT for each in (vectors, paired))
+        drawn = (vectors[..., _WIDTH:] + 3 * self.places(slots)).mT
+        weights = drawn.clamp(max=12).exp() * (present * repeats.mT)
         # The 1 in the total keeps the mean of a few weak words small.
-        weights = (drawn + 3 * self.places(slots)).clamp(max=12).exp() * shares
-        totals = weights.sum(1) + 1
+        totals = weights.sum(2) + 1
         # In the last view evidence adds up, as in a TF-IDF vector.
-        lengths = torch.cat([totals[:, :-1], 3 * (weights[..., -1:].square().sum(1) + 1).sqrt()], 1)
-        means = weights.transpose(1, 2) @ torch.cat([vectors, paired], 2) / lengths[..., None]
-        peaks = (torch.cat([vectors[..., :_PEAKS], paired], 2) * present).amax(1).relu()
+        last = weights[:, -1:]
+        lengths = torch.cat([totals[:, :-1], 3 * ((last * last).sum(2) + 1).sqrt()], 1)
+        sums = torch.cat([(weights @ vectors)[..., :_WIDTH], weights @ paired], 2)
+        peaks = torch.cat([vectors.amax(1)[:, :_PEAKS], paired.amax(1)], 1).relu()
         sizes = [totals.log() / 4, counts.log1p() / 3, counts.clamp(max=1)]
-        return torch.cat([means.flatten(1), peaks * 0.5, *sizes], 1)
+        return torch.cat([(sums / lengths[..., None]).flatten(1), peaks * 0.5, *sizes], 1)
 
     def features(self, pooled: Tensor) -> Tensor:
         return self.dropout(relu(self.hidden(pooled)))
@@ -125,27 +153,34 @@ class PageNetwork(nn.Module):
         )
 
     @torch.no_grad()
-    def store(self, words: Tensor, kind_table: Tensor, kind_bias: Tensor) -> None:
+    def store(self, words: Tensor, kind: Margins, status: Margins) -> None:
         """Put the large tables in the form that is shipped, with just these words."""
         self.words = Stored(torch.cat([self.words(part) for part in words.split(20_000)]))
         self.english = nn.Buffer(self.english[words])
-        self.kind_words, self.kind_bias = Stored(kind_table[words]), nn.Buffer(kind_bias)
         self.pairs = Stored(self.pairs.table)
+        self.margins = Stored(torch.cat([kind.words, status.words], 1)[words])
+        self.kind_bias, self.status_bias = nn.Buffer(kind.bias), nn.Buffer(status.bias)
+        self.status_signs = nn.Buffer(status.others)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         """The logits of `HEADS`, and then those of each topic on its own."""
         words, slots, by_name = inputs
-        features = self.features(self.pooled(words, slots, repeats := repeats_of(words)))
-        squares, margins = (repeats.transpose(1, 2) @ self.kind_words(words))[:, 0].split(
-            [1, len(self.kind_bias)], 1
+        pooled = self.pooled(words, slots, repeats := repeats_of(words))
+        features = self.features(pooled)
+        # A name says nothing of whether its page is alive.
+        shares = torch.cat([repeats.mT, repeats.mT * is_past_name(slots)[:, None]], 1)
+        sums, split = shares @ self.margins(words), 1 + len(self.kind_bias)
+        kind, status = (
+            each[:, 1:] * (each[:, :1] + 1).rsqrt()
+            for each in (sums[:, 0, :split], sums[:, 1, split:])
         )
-        margins = margins * (squares + 1).rsqrt() + self.kind_bias
+        status = status + torch.addmm(self.status_bias, signs_of_life(pooled), self.status_signs)
         topic = self.heads.layers[2](features) + self.from_name(by_name)
         logits = self.heads(features, {"topic": topic})
         logits |= {
             "topic": topic,
-            "status": logits["status"] + self.status_shift,
-            "kind": logits["kind"] + _MARGIN_GAIN * margins + self.kind_shift,
+            "status": logits["status"] + _STATUS_GAIN * status + self.status_shift,
+            "kind": logits["kind"] + _KIND_GAIN * (kind + self.kind_bias) + self.kind_shift,
         }
         shares = topic.softmax(1).clamp(1e-6, 1 - 1e-6)
         return *logits.values(), shares.log() - (1 - shares).log()

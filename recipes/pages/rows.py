@@ -96,9 +96,9 @@ def training_pages(data: Path, pages: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_added_labels(views: pl.DataFrame) -> pl.DataFrame:
-    """The labels of labels.txt, in place of those that the views' pages had."""
-    lines = Path(__file__).with_name("labels.txt").read_text(encoding="utf-8").splitlines()
+def with_added_labels(views: pl.DataFrame, file: str = "labels.txt") -> pl.DataFrame:
+    """The labels of a file here, in place of those that the views' pages had."""
+    lines = Path(__file__).with_name(file).read_text(encoding="utf-8").splitlines()
     rows = [
         (int(page), *(None if label == "-" else label for label in cells[:3]))
         for cells in (line.split() for line in lines if not line.startswith("#"))
@@ -113,6 +113,23 @@ def with_added_labels(views: pl.DataFrame) -> pl.DataFrame:
     return updated.with_columns(
         subtopic=pl.when(pl.col("topic") == views["topic"]).then("subtopic")
     )
+
+
+def with_a_status(train: pl.DataFrame) -> pl.DataFrame:
+    """The train pages whose status is known, and the written ones."""
+    real = with_added_labels(with_added_labels(train), "status_labels.txt").drop_nulls("status")
+    written = pl.read_csv(
+        Path(__file__).with_name("short_pages.tsv"),
+        separator="\t",
+        comment_prefix="#",
+        quote_char=None,
+        has_header=False,
+        new_columns=["status", "title", "text"],
+    )
+    names = real["domain"].sample(len(written), seed=0)
+    texts = pl.col("title", "text").fill_null("").str.split("NAME").list.join(pl.lit(names))
+    pages = pl.concat([real, written.with_columns(texts)], how="diagonal")
+    return pages.select("status", pl.col(FIELDS).fill_null(""))
 
 
 def excerpts(pages: pl.DataFrame) -> pl.DataFrame:

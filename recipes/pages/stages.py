@@ -163,4 +163,5 @@ class Stages(Kept):
         network = PageNetwork(facts, english)
         student.fit(network, views, wanted, order, student.translators(self.vocabulary(), english))
         val = self.pages().filter(split="val", labelled_by="model")
-        return student.finish(network, keys, self.train(), val)
+        kinds = self.train().filter(view="listed").drop_nulls("kind")
+        return student.finish(network, keys, kinds, rows.with_a_status(self.train()), val)

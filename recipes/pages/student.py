@@ -11,9 +11,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from recipes.names.teacher import TOPICS
 from recipes.pages.front import TEXTS, front
-from recipes.pages.kinds import kind_weights
 from recipes.pages.lessons import HEADS
-from recipes.pages.network import PageNetwork, repeats_of, slots_of
+from recipes.pages.margins import fit_margins
+from recipes.pages.network import Margins, PageNetwork, is_past_name, repeats_of, signs_of_life
 from sitekind import Model, NameClassifier
 from sitekind.model.inputs import Inputs, Ragged
 from sitekind.model.session import Session
@@ -98,7 +98,7 @@ def fit(
         words, slots = views[rows]
         wanted = {name: each[rows] for name, each in lessons.items()}
         has_name = torch.rand(len(rows), 1) < _NAMED
-        words = words * (has_name | (slots >= slots_of(1, 1)[0]))
+        words = words * (has_name | is_past_name(slots))
         language = torch.randint(len(translator), (len(rows), 1))
         translated = translator[language, words, torch.randint(_CHOICES, words.shape)]
         chosen = (torch.rand(len(rows)) < _TRANSLATED) & (wanted["origin"] < 2)
@@ -133,14 +133,20 @@ def fit(
 
 
 def finish(
-    network: PageNetwork, keys: pl.DataFrame, train: pl.DataFrame, val: pl.DataFrame
+    network: PageNetwork,
+    keys: pl.DataFrame,
+    kinds: pl.DataFrame,
+    statuses: pl.DataFrame,
+    val: pl.DataFrame,
 ) -> Model:
-    """Join the network with the SVM for kinds and the name's evidence, and calibrate them all."""
-    train = train.filter(view="listed").drop_nulls("kind")
-    words, _ = Sequences(train, keys)[torch.arange(len(train))]
-    kinds = kind_weights(words, train["kind"], network.english.long())
+    """Join the network with SVMs on these pages and the name's evidence, and calibrate them all."""
+    network.eval()
     stored = np.append(np.arange(FIRST_WORD), keys["place"].unique().sort() + FIRST_WORD)
-    network.store(torch.from_numpy(stored), *kinds)
+    network.store(
+        torch.from_numpy(stored),
+        _margins(network, keys, kinds, HEADS[1]),
+        _margins(network, keys, statuses.with_columns(domain=pl.lit("")), HEADS[0]),
+    )
     keys = keys.with_columns(pl.col("place").rank("dense") - 1)
     names = NameClassifier()
     val = val.with_columns(
@@ -165,6 +171,17 @@ def finish(
         for head in model.spec.heads
     ]
     return Model(replace(model.spec, heads=heads), model.files)
+
+
+@torch.no_grad()
+def _margins(network: PageNetwork, keys: pl.DataFrame, pages: pl.DataFrame, head: Head) -> Margins:
+    words, slots = Sequences(pages, keys)[torch.arange(len(pages))]
+    others = torch.zeros(len(pages), 0)
+    if head.name == "status":
+        parts = zip(words.split(128), slots.split(128), strict=True)
+        others = signs_of_life(torch.cat([network.pooled(*p, repeats_of(p[0])) for p in parts]))
+    truth = indices(pages[head.name], list(head.labels))
+    return fit_margins(words, others, truth, network.english.long())
 
 
 def _fit_on_val(network: PageNetwork, inputs: list[Tensor], val: pl.DataFrame) -> None:

@@ -64,6 +64,10 @@ def test_a_menu_or_metadata_alone_gets_an_answer(html):
         ("<title>Doména na prodej</title>Tuto doménu si můžete koupit. Napište nám.", "parked"),
         ("<title>Just a moment...</title><noscript>Enable JavaScript</noscript>", "blocked"),
         ("<h1>Service Unavailable</h1>The server is down for maintenance.", "unavailable"),
+        (
+            "<title>502 Bad Gateway</title>502 Bad Gateway Some-Application-Gateway/v3",
+            "unavailable",
+        ),
         ("<html><body><div id=root></div></body></html>", "empty"),
     ],
 )
@@ -73,6 +77,12 @@ def test_a_dead_page_falls_back_on_the_name(html, status):
     assert named.confidence == classify_name("smithveterinary.com").confidence
     nameless = classify_page(html)
     assert (nameless.status, nameless.best_guess, nameless.evidence) == (status, None, None)
+
+
+@pytest.mark.parametrize("html", ["<p>", "<title>Oak Roofing Specialists .com</title>"])
+def test_a_page_that_only_repeats_its_name_is_empty(html):
+    result = classify_page(html, "oak-roofing-specialists-24.com")
+    assert (result.status, result.topic, result.evidence) == ("empty", "construction", "name")
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,11 @@
 
 import polars as pl
 import torch
+from torch.nn.functional import pad
 
 from recipes.pages import rows
 from recipes.pages.lessons import lessons
+from recipes.pages.network import PageNetwork, repeats_of
 from recipes.pages.teacher import WIDTHS
 
 CASINO = "play the best slots and table games at {} with fast payouts and a big welcome bonus for every new player who joins us today"
@@ -54,3 +56,18 @@ def test_a_dead_page_teaches_no_topic_even_if_it_is_listed_under_one():
     taught = torch.zeros(3, sum(WIDTHS))
     taught[1, -len(rows.STATUSES) + rows.STATUSES.index("parked")] = 9
     assert (lessons(views, taught)["topic"].sum(1) > 0).tolist() == [False, False, True]
+
+
+def test_the_network_learns_and_padding_changes_nothing():
+    torch.manual_seed(0)
+    network = PageNetwork(torch.randn(50, 8), torch.arange(50))
+    words, slots = torch.randint(2, 50, (4, 9)), torch.full((4, 9), 30)
+    network.features(network.pooled(words, slots, repeats_of(words))).sum().backward()
+    assert network.words.inner.weight.grad.any()
+    assert network.pairs.table.any()
+
+    network.eval()
+    padded = pad(words, (0, 5))
+    short = network.pooled(words, slots, repeats_of(words))
+    long = network.pooled(padded, pad(slots, (0, 5)), repeats_of(padded))
+    assert torch.allclose(short, long, atol=0.02)  # the word vectors pass through bfloat16

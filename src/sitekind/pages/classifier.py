@@ -23,7 +23,7 @@ from sitekind.names.classifier import OPTIONS, NameClassifier, SiteOptions
 from sitekind.names.taxonomy import codes_of
 from sitekind.options import build
 from sitekind.pages.extract import LENGTHS, PageProblem, PageText
-from sitekind.pages.page import Page, PageResult, page_texts
+from sitekind.pages.page import Page, PageResult, only_repeat, page_texts
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "pages"
 
@@ -149,12 +149,15 @@ class PageClassifier(SiteOptions):
 
         for at, values in enumerate(pages):
             row, (main, *kinds) = decider.as_row(decided, at), best_first("kind", at)
-            is_explained = self.explain and row["status_best_guess"] == "live"
+            status = row["status_best_guess"]
+            if status == "live" and only_repeat(map(values.__getitem__, LENGTHS), values["domain"]):
+                status = "empty"
+            is_explained = self.explain and status == "live"
             topics = row["topics"]
             if len(topics) > 1:
                 topics = [label for _, label in best_first("topics", at) if label in topics]
             yield {
-                "status": row["status_best_guess"],
+                "status": status,
                 "topic": row["topic"],
                 "confidence": row["topic_confidence"],
                 "best_guess": row["topic_best_guess"],

@@ -17,7 +17,7 @@ LENGTHS = {"title": 200, "description": 700, "outline": 700, "text": 2_000}
 """How many letters are read of each text."""
 
 # Nearly every page has said enough by the first of these counts of tags.
-_MOST_TAGS, _ENOUGH_TEXT = (1_100, 12_000), 500
+_MOST_TAGS, _ENOUGH_TEXT = (700, 12_000), 300
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TAG = re.compile(r"<(?:!doctype|[a-z]{2,}[\s>])", re.IGNORECASE)

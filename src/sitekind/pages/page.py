@@ -1,5 +1,7 @@
 """One page as it is given, and the answer for it."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,6 +10,8 @@ from sitekind.explain.spans import Explanation
 from sitekind.pages.extract import PageProblem, PageText, extract
 
 Status = Literal["live", "parked", "unavailable", "blocked", "empty"]
+
+_NO_LETTERS = re.compile(r"[\W\d_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +75,12 @@ def page_texts(page: Page, domain: str | None) -> PageText:
         return PageText(**given) if is_known else PageText(error="empty")
     html = page.html if isinstance(page.html, bytes) else as_text(page.html) or ""
     return extract(html, page.content_type, domain and f"http://{domain}/")._replace(**given)
+
+
+def only_repeat(texts: Iterable[str], domain: str | None) -> bool:
+    """Whether the texts have no letters but a part of the domain name."""
+    name = "www" + _NO_LETTERS.sub("", domain or "")
+    return all(
+        len(text) <= 3 * len(name) + 30 and _NO_LETTERS.sub("", text.lower()) in name
+        for text in texts
+    )
