@@ -67,3 +67,15 @@ def test_an_empty_file_changes_nothing(file):
 def test_a_mistake_is_named(file, text, message):
     with pytest.raises(sitekind.InputError, match=message):
         sitekind.NameClassifier(overrides=file(text))
+
+
+def test_famous_sites_are_known_only_on_request(sitekind_cli):
+    names = ["https://www.amazon.com/dp/1", "en.wikipedia.org", "heineken.com", "a.wordpress.com"]
+    rows = sitekind_cli("names", *names, "--overrides", "well-known").rows()
+    assert [(row["topic"], row["risks"]) for row in rows[:3]] == [
+        ("general_retail", ""),
+        ("education", ""),
+        ("food_drink", "alcohol"),
+    ]
+    assert [row["evidence"] for row in rows] == ["override"] * 3 + ["name"]
+    assert set(sitekind.classify_names(names)["evidence"]) == {"name"}

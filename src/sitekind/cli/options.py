@@ -41,13 +41,19 @@ writing = _all(
     ),
     option("-q", "--quiet", is_flag=True, help="Show no progress or summary."),
 )
+overrides = option(
+    "--overrides",
+    type=Path,
+    metavar="FILE",
+    help='Your own answers: domain and topic. "well-known" is a list of famous sites.',
+)
 site_options = _all(
     option(
         "--min-confidence", type=float, metavar="P", help="No topic below this; 0 always guesses."
     ),
     option("--codes", is_flag=True, help="Add IAB Content 3.1 and NAICS codes."),
     option("--explain", is_flag=True, help="Say how much each word speaks for the answer."),
-    option("--overrides", type=Path, metavar="FILE", help="Your own answers: domain and topic."),
+    overrides,
     option(
         "--model",
         type=Path,

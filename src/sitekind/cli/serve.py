@@ -6,15 +6,12 @@ from pathlib import Path
 import click
 from click import option
 
+from sitekind.cli import options
 from sitekind.errors import InputError
 from sitekind.extras import needing_extra
 from sitekind.names.classifier import NameClassifier
 from sitekind.serving.squid import replies
 from sitekind.texts.classifier import load
-
-_overrides = option(
-    "--overrides", type=Path, metavar="FILE", help="Your own answers: domain and topic."
-)
 
 
 @click.command()
@@ -23,7 +20,7 @@ _overrides = option(
 @option("--port", default=8000, show_default=True, help="0 takes any free one.")
 @option("--allow-fetch", is_flag=True, help="Let callers have the server download pages.")
 @option("--allow-private", is_flag=True, help="Let those downloads reach private addresses.")
-@_overrides
+@options.overrides
 def serve(
     models: tuple[Path, ...],
     host: str,
@@ -47,7 +44,7 @@ def serve(
 @click.command()
 @option("--block", multiple=True, metavar="LABELS", help="Topics, subtopics or risks, as a,b.")
 @option("--min-confidence", type=float, metavar="P", help="No topic below this.")
-@_overrides
+@options.overrides
 def squid(block: tuple[str, ...], min_confidence: float | None, overrides: Path | None) -> None:
     """Be Squid's external ACL helper: answer OK for each host that has one of the labels.
 

@@ -66,7 +66,7 @@ class SiteOptions:
     codes: bool = False
     """Whether to give the IAB Content 3.1 and NAICS codes of the topic or subtopic."""
     overrides: OverrideSource | None = None
-    """Your own answers: a file with the columns domain and topic, or a mapping."""
+    """Your own answers: a file with the columns domain and topic, a mapping, or "well-known"."""
     model: str | os.PathLike[str] | None = None
     """A model folder to use instead of the shipped one."""
     explain: bool = False

@@ -17,6 +17,9 @@ from sitekind.tables.read import Source, open_table
 
 OverrideSource = str | os.PathLike[str] | Mapping[str, str]
 
+WELL_KNOWN = "well-known"
+"""In place of a file, the list that ships with sitekind."""
+
 _TYPES = {"subtopic": pl.String(), "risks": pl.List(pl.String)}
 
 
@@ -29,7 +32,9 @@ class Overrides:
         if isinstance(source, Mapping):
             label, rows = "overrides", ((name, topic, None, None) for name, topic in source.items())
         else:
-            label, rows = str(source), _read(Path(source))
+            label = str(source)
+            shipped = Path(__file__).with_name("well_known.csv")
+            rows = _read(shipped if label == WELL_KNOWN else Path(source))
         for name, topic, subtopic, risks in rows:
             domain, _, _, error = parse_name(name)
             if domain is None:
