@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from sitekind.atomic import together
 from sitekind.cleaning.decisions import read_decisions
 from sitekind.cleaning.refine import Refined
 from sitekind.cleaning.sheet import read_sheet
@@ -47,7 +48,6 @@ def check_folder(folder: Path, form: Format, inputs: Sequence[Path], decisions: 
 
 def save_round(refined: Refined, folder: Path, form: Format) -> Refined:
     """Write the folder. The result's `rounds` begin with those of the earlier runs."""
-    refined.model.save(folder / "model")
     journal = _journal(folder)
     earlier = list(journal.entries())
     rounds = refined.rounds.with_columns(pl.col("round") + len(earlier))
@@ -56,9 +56,11 @@ def save_round(refined: Refined, folder: Path, form: Format) -> Refined:
     reviewed = rounds["changed"][0]
     before = earlier[-1]["reviewed"] if earlier else 0
     rounds = rounds.with_columns(rounds["changed"].scatter(0, abs(reviewed - before)))
-    journal.add(row | {"reviewed": reviewed} for row in rounds.drop("kept").to_dicts())
-    for name, rows in zip(_TABLES, (refined.table, refined.audit.rows, changes), strict=True):
-        write_batches(iter([rows]), folder / f"{name}.{form}", form)
+    with together():
+        refined.model.save(folder / "model")
+        for name, rows in zip(_TABLES, (refined.table, refined.audit.rows, changes), strict=True):
+            write_batches(iter([rows]), folder / f"{name}.{form}", form)
+        journal.add(row | {"reviewed": reviewed} for row in rounds.drop("kept").to_dicts())
     past = pl.DataFrame([row | {"kept": False} for row in earlier], rounds.schema)
     return replace(refined, rounds=pl.concat([past, rounds]))
 

@@ -44,10 +44,11 @@ def app() -> None:
 
 def main() -> None:
     # Leaving by an exception lets a half-written file be cleared away.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    for stop in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="sitekind")
-    except SitekindError as error:
+    except (SitekindError, OSError) as error:
         click.echo(f"sitekind: {printable(str(error))}", err=True)
         sys.exit(2)

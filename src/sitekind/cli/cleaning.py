@@ -8,6 +8,7 @@ import polars as pl
 from click import option
 
 import sitekind
+from sitekind.atomic import together
 from sitekind.cleaning.decisions import Decisions
 from sitekind.cleaning.options import AuditOptions, CleanOptions, RefineOptions, ShapeOptions
 from sitekind.cleaning.rounds import check_folder, check_sheet, save_round
@@ -15,7 +16,7 @@ from sitekind.cli.options import destination, given, options_of, reading, writin
 from sitekind.errors import InputError
 from sitekind.extras import needing_extra
 from sitekind.tables.read import Source
-from sitekind.tables.write import Format, write_batches
+from sitekind.tables.write import Format, refuse_shared, write_batches
 from sitekind.training.options import TrainOptions
 
 _training = options_of(TrainOptions, without=("quiet", "teacher", "unlabelled", "merge_labels"))
@@ -33,16 +34,24 @@ class _Run:
         self.form: Format | None = options.pop("form")
         self.options = {name: value for name, value in given(options).items() if value != ()}
 
-    def check(self, path: Path | None) -> tuple[Path | None, Format]:
+    def check(self, *others: Path | None) -> Path | None:
+        """Stop if the output or any of these cannot be written. It gives the output's path."""
+        paths = [self._destination(path)[0] for path in (self.output, *filter(None, others))]
+        refuse_shared(*paths)
+        return paths[0]
+
+    def _destination(self, path: Path | None) -> tuple[Path | None, Format]:
         return destination(path, self.form, self.source, *self.inputs)
 
-    def write(self, rows: pl.DataFrame, path: Path | None) -> None:
-        write_batches(iter([rows]), *self.check(path))
-
-    def finish(self, rows: pl.DataFrame, summary: object) -> None:
-        self.write(rows, self.output)
+    def finish(
+        self, rows: pl.DataFrame, summary: object, *others: tuple[pl.DataFrame, Path | None]
+    ) -> None:
+        """Write the output, and any other tables that have a path."""
+        with together():
+            for table, path in (*(each for each in others if each[1]), (rows, self.output)):
+                write_batches(iter([table]), *self._destination(path))
         if not self.quiet:
-            click.echo(summary, err=self.check(self.output)[0] is None)
+            click.echo(summary, err=self.check() is None)
 
 
 @click.command()
@@ -57,7 +66,7 @@ def labels(**options: Any) -> None:
     With --text or --domain it also proposes merges, of classes that trade errors.
     """
     run = _Run(options)
-    run.check(run.output)
+    run.check()
     found = sitekind.shape_labels(run.source, quiet=run.quiet, **run.options)
     run.finish(found.mapping, found)
 
@@ -72,19 +81,15 @@ def labels(**options: Any) -> None:
 def clean(aside: Path | None, conflicts: Path | None, **options: Any) -> None:
     """Map a table's labels, and set aside the rows that no model should learn from."""
     run = _Run(options)
-    output, _ = run.check(run.output)
+    output = run.check()
     if output and (output.is_file() or not output.exists()):
         aside = aside or output.with_suffix(f".aside{output.suffix}")
         conflicts = conflicts or output.with_suffix(f".conflicts{output.suffix}")
-    paths = [path.resolve() for path in (output, aside, conflicts) if path and run.check(path)]
-    if len(set(paths)) < len(paths):
-        raise InputError("-o, --aside and --conflicts each need a file of their own.")
+    run.check(aside, conflicts)
     cleaned = sitekind.clean(run.source, **run.options)
-    for rows, path in ((cleaned.aside, aside), (cleaned.conflicts, conflicts)):
-        if path:
-            run.write(rows, path)
     written = "".join(f"\n  {path}" for path in (output, aside, conflicts) if path)
-    run.finish(cleaned.kept, f"{cleaned}" + f"\n\nWritten{written}" * bool(written))
+    summary = f"{cleaned}" + f"\n\nWritten{written}" * bool(written)
+    run.finish(cleaned.kept, summary, (cleaned.aside, aside), (cleaned.conflicts, conflicts))
 
 
 @click.command()
@@ -97,13 +102,9 @@ def clean(aside: Path | None, conflicts: Path | None, **options: Any) -> None:
 def audit(classes: Path | None, **options: Any) -> None:
     """List the rows that are most likely mislabelled, worst first, each with a suggestion."""
     run = _Run(options)
-    check_sheet(run.check(run.output)[0], run.options.get("decisions"))
-    if classes:
-        run.check(classes)
+    check_sheet(run.check(classes), run.options.get("decisions"))
     found = sitekind.audit(run.source, quiet=run.quiet, **run.options)
-    if classes:
-        run.write(found.classes, classes)
-    run.finish(found.rows, found)
+    run.finish(found.rows, found, (found.classes, classes))
 
 
 @click.command()
@@ -163,7 +164,7 @@ def refine(draw: int | None, **options: Any) -> None:
             raise InputError(
                 f"{run.output} exists, and a benchmark must stay fixed. Use another name."
             )
-        run.check(run.output)
+        run.check()
         sample = sitekind.draw_benchmark(run.source, draw, **run.options)
         run.finish(sample, f"Review it with: sitekind review {run.output}")
         return

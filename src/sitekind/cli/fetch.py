@@ -15,11 +15,10 @@ from sitekind.cli.options import destination, given, options_of, rows_in_and_out
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.columns import as_column
 from sitekind.domains.parse import parse_name
-from sitekind.errors import InputError
 from sitekind.options import apart
 from sitekind.pages.classifier import PageClassifier
 from sitekind.tables.answered import beside
-from sitekind.tables.write import Format
+from sitekind.tables.write import Format, refuse_shared
 from sitekind.web.batches import fetch_batches
 from sitekind.web.options import FetchOptions
 
@@ -52,8 +51,7 @@ def fetch(
         if is_temporary:
             asked = replace(asked, state=f"{output}.state")
         written = [Path(each) for each in (output, report, asked.state, asked.save_warc) if each]
-        if len({path.resolve() for path in written}) < len(written):
-            raise InputError("-o, --report, --state and --save-warc each need a file of their own.")
+        refuse_shared(*written)
         for path in written:
             destination(path, form, source, of_site.get("overrides"))
         batches = ((batch, as_column(batch[table.column])) for batch in table.batches)

@@ -10,6 +10,7 @@ import click
 import polars as pl
 from click import option
 
+from sitekind.atomic import together
 from sitekind.cli.options import (
     destination,
     given,
@@ -111,6 +112,7 @@ def evaluate(
         for source in (Path(table), model / SPEC_FILE, model / TOKENIZER_FILE):
             refuse_overwrite(path, source)
     report = load(model).evaluate(Source(table, encoding, sheet), **given(options))
-    for path in output:
-        report.save(path)
+    with together():
+        for path in output:
+            report.save(path)
     click.echo(report.to_json() if as_json else f"{report}\n", nl=False)

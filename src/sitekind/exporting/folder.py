@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sitekind.atomic import together
 from sitekind.domains import parse, words
 from sitekind.domains.suffixes import suffixes
 from sitekind.errors import InputError, ModelError
@@ -38,7 +39,16 @@ def export(
 
     `examples` are the inputs to record: texts, or rows by column. It gives how many were checked.
     """
-    folder, source = Path(folder), Path()
+    with together():
+        written = _write(model, Path(folder), examples)
+    return [_check(each) for each in written][-1]
+
+
+def _write(
+    model: Classifier | str | os.PathLike[str], folder: Path, examples: Sequence[Any] | None
+) -> list[Path]:
+    """It gives the folders of the models, of which the page model has two."""
+    source = Path()
     if isinstance(model, Classifier):
         loaded = model.model
     else:
@@ -61,10 +71,10 @@ def export(
     fields = loaded.spec.fields
     if any(each.part for each in fields) or not any(each.column for each in fields):
         content[files.NAMES_FILE] = json.dumps(name_rules()).encode()
-    if loaded.spec.family == "page":
-        export(names.SHIPPED_MODEL, folder / "names")
+    is_page = loaded.spec.family == "page"
+    inner = _write(names.SHIPPED_MODEL, folder / "names", None) if is_page else []
     files.write_folder(folder, loaded.spec, content)
-    return _check(folder)
+    return [*inner, folder]
 
 
 def name_rules() -> dict[str, Any]:

@@ -4,11 +4,10 @@ import json
 import os
 import zlib
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
-from sitekind.atomic import replacing
+from sitekind.atomic import replacing, together
 from sitekind.errors import ModelError, OutputError
 from sitekind.model.spec import Field, Head, Spec
 
@@ -96,14 +95,10 @@ def write_folder(folder: Path, spec: Spec, files: Mapping[str, bytes]) -> None:
     checksums = {name: zlib.crc32(files[name]) for name in _PARTS if name in files}
     stored = {"format_version": FORMAT_VERSION, **asdict(spec), "checksums": checksums}
     contents = {SPEC_FILE: json.dumps(stored, indent=1).encode() + b"\n", **files}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as drafts:
-            for name, content in contents.items():
-                draft = drafts.enter_context(replacing(folder / name))
-                draft.write(content)
-                draft.flush()
+    with together() as changes:
+        changes.make_folder(folder)
+        for name, content in contents.items():
+            with replacing(folder / name) as file:
+                file.write(content)
         for name in {*_PARTS, *REPORT_FILES} - contents.keys():
-            (folder / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot save a model in {folder}: {error.strerror}.") from error
+            changes.remove(folder / name)

@@ -12,6 +12,7 @@ from sitekind.errors import InputError
 BATCH_ROWS = 50_000
 # Slices hold memory down, where a streaming scan reads ahead as far as it can.
 _PART_ROWS = 10 * BATCH_ROWS
+_FAULTS = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)  # damage can cause any
 
 
 class Part(NamedTuple):
@@ -25,7 +26,7 @@ class Part(NamedTuple):
         """At least one."""
         try:
             table = pl.scan_parquet(self.path, glob=False).slice(self.start, self.rows).collect()
-        except (OSError, pl.exceptions.PolarsError) as error:
+        except _FAULTS as error:
             raise InputError(f"Cannot read {self.path}: {error}.") from error
         return table.iter_slices(BATCH_ROWS) if len(table) else iter([table])
 
@@ -55,7 +56,7 @@ def parquet_parts(paths: Iterable[str | Path], rows: int | None = None) -> Itera
         try:
             scan = pl.scan_parquet(file.resolve(), glob=False)
             count, schema = scan.select(pl.len()).collect().item(), scan.collect_schema()
-        except (OSError, pl.exceptions.PolarsError) as error:
+        except _FAULTS as error:
             raise InputError(f"Cannot read {file}: {error}.") from error
         if schema != (first := first or (file, schema))[1]:
             raise InputError(f"{file} has other columns than {first[0]}. Run them apart.")

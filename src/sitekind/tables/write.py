@@ -60,6 +60,13 @@ def refuse_overwrite(output: Path | None, source: Path | None) -> None:
             raise InputError(f"{output or source} is an input. Write the output to another file.")
 
 
+def refuse_shared(*outputs: Path | None) -> None:
+    """Stop if one output would replace another."""
+    paths = [path.resolve() for path in outputs if path]
+    if shared := [path for path in paths if paths.count(path) > 1]:
+        raise InputError(f"Two outputs would go to {shared[0].name}. Give each a file of its own.")
+
+
 def write_batches(batches: Batches, path: Path | None, form: Format) -> None:
     """Write to `path`, which changes only once all is written, or else to standard output."""
     if path is not None:
