@@ -90,6 +90,7 @@ def test_java_runs_the_page_model(java_check, names, odd_texts, tmp_path):
         {"domain": name, "title": odd * (at % 3 == 0), "text": texts[at % 4] + odd * (at % 5 == 0)}
         for at, (name, odd) in enumerate(zip(names, odd_texts[::-1], strict=False))
     ]
+    pages += [{"domain": "oak-roofing-specialists.com", "title": "Oak Roofing Specialists"}]
     assert sitekind.export("pages", tmp_path, [*pages, *texts]) > 1000
     assert java_check(tmp_path) == [len(pages) + 4]
 

@@ -1,6 +1,5 @@
 """One page as it is given, and the answer for it."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,8 +9,6 @@ from sitekind.explain.spans import Explanation
 from sitekind.pages.extract import PageProblem, PageText, extract
 
 Status = Literal["live", "parked", "unavailable", "blocked", "empty"]
-
-_NO_LETTERS = re.compile(r"[\W\d_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +76,9 @@ def page_texts(page: Page, domain: str | None) -> PageText:
 
 def only_repeat(texts: Iterable[str], domain: str | None) -> bool:
     """Whether the texts have no letters but a part of the domain name."""
-    name = "www" + _NO_LETTERS.sub("", domain or "")
-    return all(
-        len(text) <= 3 * len(name) + 30 and _NO_LETTERS.sub("", text.lower()) in name
-        for text in texts
-    )
+    name = "www" + _letters(domain or "")
+    return all(len(text) <= 3 * len(name) + 30 and _letters(text) in name for text in texts)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))

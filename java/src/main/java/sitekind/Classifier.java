@@ -191,7 +191,7 @@ public final class Classifier implements AutoCloseable {
           }
         });
     if (named != null) {
-      Arrays.setAll(outcomes, at -> unlessDead(outcomes[at], named[at].prediction));
+      Arrays.setAll(outcomes, at -> Pages.unlessDead(outcomes[at], values[at], named[at]));
     }
     return outcomes;
   }
@@ -208,18 +208,6 @@ public final class Classifier implements AutoCloseable {
           named[at].probabilities == null ? null : named[at].probabilities[0];
     }
     return named;
-  }
-
-  /** A page that is not live gives only its status, and the rest comes from its name. */
-  private static Outcome unlessDead(Outcome page, Prediction name) {
-    if ("live".equals(page.prediction.first("status"))) {
-      return page;
-    }
-    var given = Decider.with(name.heads(), "status", page.prediction.heads().get("status"));
-    return new Outcome(
-        new Prediction(
-            name.label(), name.bestGuess(), name.probability(), name.tags(), null, given),
-        page.probabilities);
   }
 
   private int placeOf(String head) {

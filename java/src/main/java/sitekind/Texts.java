@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 /** Strings, treated as Python treats them. No method here depends on the locale. */
 final class Texts {
   private static final Pattern SPACES = Pattern.compile("\\p{IsWhite_Space}+");
+  private static final Pattern NO_LETTERS = Pattern.compile("\\P{L}+");
   private static final Pattern WHOLE = Pattern.compile("\\A(-?\\d+)\\.0\\z");
 
   private Texts() {}
@@ -44,6 +45,11 @@ final class Texts {
 
   static String normalised(String text) {
     return isAscii(text) ? text : Normalizer2.getNFKCInstance().normalize(text);
+  }
+
+  /** Just the letters, in lower case. */
+  static String letters(String text) {
+    return NO_LETTERS.matcher(text.toLowerCase(Locale.ROOT)).replaceAll("");
   }
 
   /** What is left when letter case, spacing and a whole number's ".0" do not count. */
