@@ -106,6 +106,8 @@ def test_a_column_parses_like_its_values():
     ]
     values = [*SPELLINGS, *SITES, *PROBLEMS]
     values += ["".join(rng.choices(pieces, k=rng.randint(1, 8))) for _ in range(100_000)]
+    labels = ["www", "law", "shop", "co", "uk", "com", "cat-lovers", "blogspot"]
+    values += [".".join(rng.choices(labels, k=rng.randint(2, 6))) for _ in range(20_000)]
     expected = [parse_name(value) for value in values]
     assert sum(parsed.error is None for parsed in expected) > 1000
     assert parse_names(pl.Series(values)).rows() == expected

@@ -8,7 +8,7 @@ from sitekind.domains import parse
 from sitekind.domains.suffixes import suffixes
 
 SCHEMA = pl.Schema(dict.fromkeys(parse.ParsedName._fields, pl.String))
-_FEW = 300  # values, which Python parses before Polars has planned its queries
+_FEW = 600  # values, which Python parses before Polars has planned its queries
 
 
 def parse_names(given: pl.Series) -> pl.DataFrame:
@@ -27,7 +27,9 @@ def parse_names(given: pl.Series) -> pl.DataFrame:
 def _one_by_one(values: pl.Series) -> pl.DataFrame:
     rows = [parse.parse_name(value) for value in values.to_list()]
     columns = zip(*rows, strict=True) if rows else [()] * len(SCHEMA)
-    return pl.DataFrame(dict(zip(SCHEMA, columns, strict=True)), SCHEMA)
+    return pl.DataFrame(
+        [pl.Series(name, list(each), pl.String) for name, each in zip(SCHEMA, columns, strict=True)]
+    )
 
 
 def _hosts_in(texts: pl.Series) -> pl.Series:
@@ -57,7 +59,10 @@ def _bare_hosts(values: pl.Series) -> pl.DataFrame:
 
 
 def _split(rows: pl.DataFrame) -> pl.DataFrame:
-    """Take labels off the front of `rest` until a known suffix is left, and set `name`."""
+    """Take labels off the front of `rest` until a known suffix is left, and set `name`.
+
+    The last few rows are left without one.
+    """
     parts = (
         rows["rest"].str.splitn(".", 2).struct.rename_fields(["label", "suffix"]).struct.unnest()
     )
@@ -69,7 +74,7 @@ def _split(rows: pl.DataFrame) -> pl.DataFrame:
     known = parts["suffix"].cast(_suffixes(), strict=False).is_not_null()
     split = rows.hstack(parts).select("domain", "suffix", name=pl.when(known).then(name))
     deeper = (~known & parts["suffix"].is_not_null()).arg_true()
-    if deeper.is_empty():
+    if len(deeper) <= _FEW:
         return split
     left = parts[deeper].rename({"label": "subdomain", "suffix": "rest"})
     return _patched(split, deeper, _split(left.hstack([rows["domain"][deeper]])))

@@ -54,6 +54,8 @@ class ParsedName(NamedTuple):
 
 def parse_name(given: str | None) -> ParsedName:
     """Find the host in a domain name, URL or e-mail address."""
+    if given and len(given) <= MAX_HOST_LENGTH and _host.fullmatch(given):
+        return _split(given)
     if given is not None and len(given) > MAX_INPUT_LENGTH:
         return ParsedName(error="too_long")
     text = (given or "").strip(SPACE).lower()
@@ -69,12 +71,12 @@ def parse_name(given: str | None) -> ParsedName:
         host = _encode(host)
     if not _host.fullmatch(host) or len(host) > MAX_HOST_LENGTH:
         return ParsedName(error="not_a_name")
-    if host.startswith("www.") and host.count(".") > 1:
-        host = host[4:]
     return _split(host)
 
 
 def _split(host: str) -> ParsedName:
+    if host.startswith("www.") and host.count(".") > 1:
+        host = host[4:]
     subdomain = ""
     label, _, rest = host.partition(".")
     while rest not in suffixes():

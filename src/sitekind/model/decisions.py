@@ -125,12 +125,29 @@ class Decider:
         for name, values in decided.items():
             if (labels := self._label_series.get(name)) is None:
                 columns[name] = pl.Series(values)
+            elif name in self._sets:
+                columns[name] = self._sets[name].gather(np.packbits(values, 1, "little")[:, 0])
             elif values.ndim == 2:
                 rows, places = np.divmod(np.flatnonzero(values), values.shape[1])
                 columns[name] = lists_by_row(labels.gather(places + 1), rows, len(values))
             else:
                 columns[name] = labels.gather(values)
-        return pl.DataFrame(columns)
+        return pl.DataFrame([column.alias(name) for name, column in columns.items()])
+
+    @cached_property
+    def _sets(self) -> dict[str, pl.Series]:
+        """For each multi head of few labels, every set of them, at the place its bits spell."""
+        return {
+            head.name: pl.Series(
+                [
+                    [label for at, label in enumerate(head.labels) if bits >> at & 1]
+                    for bits in range(2 ** len(head.labels))
+                ],
+                dtype=pl.List(pl.String),
+            )
+            for head in self._heads
+            if head.kind == "multi" and len(head.labels) <= 8
+        }
 
     @cached_property
     def _label_series(self) -> dict[str, pl.Series]:

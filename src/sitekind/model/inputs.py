@@ -144,7 +144,7 @@ class Inputs:
             return column.cast(pl.Float32).fill_null(math.nan).to_numpy()
         if field.kind == "vector":
             return np.asarray(np.nan_to_num(column.to_numpy()), np.float32)
-        column, limit = column.fill_null(""), field.max_length
+        column, limit = column.fill_null("") if column.has_nulls() else column, field.max_length
         if field.kind == "text":
             joined = np.frombuffer(column.str.join("").cast(pl.Binary).item(), np.uint8)
             return Ragged(joined, column.str.len_bytes().to_numpy(), limit)
@@ -166,7 +166,7 @@ class Inputs:
 
     def _numbered(self, field: Field, values: pl.Series) -> NDArray[Any]:
         places = values.cast(self._enums[field.name], strict=False).to_physical()
-        return (places.cast(pl.Int64) + 1).fill_null(0).to_numpy()
+        return np.asarray(np.fmax(places.to_numpy() + 1.0, 0), np.int64)  # a null comes as NaN
 
     @cached_property
     def _enums(self) -> dict[str, pl.Enum]:

@@ -29,6 +29,7 @@ from sitekind.tables.parquet import BATCH_ROWS
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "names"
 
 _CODES = ("iab", "naics")
+_BY_NAME = pl.Series("evidence", ["name"])
 _RENAMED = {"topic_best_guess": "best_guess", "topic_confidence": "confidence"}
 
 
@@ -136,8 +137,10 @@ class NameClassifier(SiteOptions):
 
     def _classify(self, given: pl.Series) -> pl.DataFrame:
         parsed = parse_names(given)
-        answers = self._model.predict(parsed, self.min_confidence).rename(_RENAMED)
-        rows = parsed.hstack(answers).with_columns(input=given, evidence=pl.lit("name"))
+        answers = self._model.predict(parsed, self.min_confidence)
+        answers.columns = [_RENAMED.get(name, name) for name in answers.columns]
+        evidence = _BY_NAME.new_from_index(0, len(given))
+        rows = parsed.hstack([*answers, given.alias("input"), evidence])
         if parsed["error"].count():
             valid = pl.col("error").is_null()
             rows = rows.with_columns(pl.when(valid).then(pl.col(*answers.columns, "evidence")))
@@ -154,7 +157,7 @@ class NameClassifier(SiteOptions):
             for code in _CODES
             if self.codes
         }
-        answers = rows.select(COLUMNS, **codes)
+        answers = rows.select(COLUMNS, **codes) if codes else rows[COLUMNS]
         return answers.hstack(as_columns(self._explain(rows))) if self.explain else answers
 
     def _explain(self, rows: pl.DataFrame) -> list[Explanation]:
