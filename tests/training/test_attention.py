@@ -77,3 +77,14 @@ def test_it_learns_tags_with_no_label(shops):
     model = sitekind.train(shops, vectors="random", **OPTIONS | {"label": None})
     answer = model.predict_one("Omar's bank", explain=True)
     assert (set(answer.tags), answer.reason) == ({"loans", "atm"}, "bank")
+
+
+def test_counts_find_tags_that_a_narrow_network_cannot_hold():
+    rng = random.Random(0)
+    pairs = [(rng.randrange(20), rng.randrange(20), n) for n in range(4000)]
+    rows = [{"name": f"a{a} b{b} row {n}", "tags": [f"t{a * 20 + b}"]} for a, b, n in pairs]
+    options = OPTIONS | {"label": None, "vectors": "random", "dimensions": 2, "epochs": 3}
+    answers = sitekind.train(rows, **options).predict(
+        [f"a{at // 20} b{at % 20} row" for at in range(400)], top_tags=1
+    )
+    assert (answers["tags"].list.first() == pl.Series(f"t{at}" for at in range(400))).mean() > 0.7

@@ -36,6 +36,8 @@ class Concepts:
         source = None if options.vectors == RANDOM else options.vectors or ENCODER
         self.keys, vectors, _ = words.vocabulary(source, _DIMENSIONS, names)
         spelled = in_names.only(self.keys).matrix.sign()
+        self.spelled = spelled
+        """As [word, concept], 1 where the word is in the concept's name."""
         lengths = torch.from_numpy(spelled.sum(axis=0)).clamp(min=1)
 
         self.words = pad(normalize(vectors), (0, 0, FIRST_WORD, 0))

@@ -4,8 +4,9 @@ A first attention pools the words and the known tags into one vector. That vecto
 concepts, which are the tags and the labels. The tags' vectors, pooled by their scores, add to the
 labels' scores. Each word also has a direct link to the few concepts whose names are most like it.
 
-Two steps follow the network. The label's logits are averaged with an `ngram` model's, which reads
-the spelling of unknown names. Then tags that are rare under that label are held back.
+Three steps follow the network. The tags' logits are mixed with counted votes. The label's are
+averaged with an `ngram` model's, which reads the spelling of unknown names. Then tags that are rare
+under that label are held back.
 """
 
 import math
@@ -31,6 +32,7 @@ from sitekind.training.network import Examples, repeatable
 from sitekind.training.options import TrainOptions
 from sitekind.training.targets import targets
 from sitekind.training.task import Draft, Task
+from sitekind.training.votes import with_votes
 from sitekind.training.words import UNKNOWN, WordFields
 
 _MOST_KNOWN = 32
@@ -139,6 +141,7 @@ def fit(task: Task, options: TrainOptions) -> Draft:
     example = [torch.ones(each, dtype=torch.long) for each in shapes]
     example += [torch.zeros(3, features.width) for _ in features.values]
     weights, tag_logits, *logits = export_into(g, network, values, example)
+    tag_logits = with_votes(g, tag_logits, spec, words, concepts, truths["tags"])
     evidence += [*features.evidence, g("ReduceMax", KNOWN_TAGS, [1], keepdims=0)]
     if labels:
         of_label = replace(words.task, spec=replace(words.task.spec, heads=labels))
