@@ -34,6 +34,18 @@ def test_planted_errors_come_first_with_their_true_labels(noisy, audit):
     assert f"{planted} rows labelled cars look like pets" in str(audit)
 
 
+def test_a_habit_of_mislabelling_is_not_taken_for_a_likeness(notes):
+    """A third of the cars are in a small class, where they outnumber its own rows."""
+    table = notes(2400).unique("text", maintain_order=True).select("text", "kind", truth="kind")
+    turn = pl.int_range(pl.len()).over("kind")
+    table = table.filter((pl.col("kind") != "pets") | (turn < 100))
+    is_planted = (pl.col("kind") == "cars") & (turn % 3 == 0)
+    table = table.with_columns(kind=pl.when(is_planted).then(pl.lit("pets")).otherwise("kind"))
+    rows = sitekind.audit(table, **OPTIONS, folds=3).rows.filter(pl.col("doubt") > 0.9)
+    assert rows["suggested"].equals(rows["truth"])
+    assert len(rows) > 0.9 * (table["kind"] != table["truth"]).sum()
+
+
 def test_each_class_has_its_accuracy_and_its_words(audit):
     cars, *_, best = audit.classes.to_dicts()
     assert (cars["label"], best["accuracy"], cars["top_3"]) == ("cars", 1, 1)
@@ -51,6 +63,15 @@ def test_any_family_can_audit(noisy):
 def test_too_few_rows_are_refused(noisy):
     with pytest.raises(InputError, match="It takes 20 rows"):
         sitekind.audit(noisy.head(8), **OPTIONS)
+    with pytest.raises(InputError, match="too few different groups"):
+        sitekind.audit(noisy.with_columns(shop=pl.lit("one")), **OPTIONS, group="shop")
+
+
+def test_labels_that_the_text_cannot_tell_are_left_alone(notes):
+    table = notes(900, noise=1).select("text", "kind")
+    refined = sitekind.refine(table, unattended=True, folds=3, **OPTIONS)
+    assert refined.changes.is_empty()
+    assert refined.audit.rows["doubt"].median() < 0.7
 
 
 def test_a_spreadsheets_decisions_survive_a_sorted_table_and_later_rounds(
@@ -115,7 +136,7 @@ def test_another_file_is_not_taken_for_decisions(content, words, tmp_path):
 
 def test_a_drawn_benchmark_must_be_reviewed_and_is_never_edited(notes):
     table = notes(1000).unique("text", maintain_order=True).select("text", "kind", truth="kind")
-    is_planted = pl.col("text").str.contains("parrot") & (pl.int_range(pl.len()) % 8 == 0)
+    is_planted = (pl.col("kind") == "pets") & (pl.int_range(pl.len()) % 8 == 0)
     table = table.with_columns(kind=pl.when(is_planted).then(pl.lit("food")).otherwise("kind"))
     sample = sitekind.draw_benchmark(table, 300, **OPTIONS)
     with pytest.raises(InputError, match="300 rows of the benchmark have no decision"):

@@ -68,9 +68,9 @@ def audit(table: Any, **options: Any) -> Audit:
 
 
 def doubts(judged: Judged) -> pl.DataFrame:
-    """The rows whose guess is not their label, worst first: an unlikely label and a sure guess."""
+    """The rows whose guess is not their label, the likeliest slip first."""
     rows = judged.rows.with_row_index("at").filter(pl.col("guess") != pl.col("label"))
-    return rows.sort(pl.col("probability") / pl.col("confidence").sqrt(), maintain_order=True)
+    return rows.sort("doubt", descending=True, maintain_order=True)
 
 
 def audit_of(
@@ -83,7 +83,10 @@ def audit_of(
 
     data = judged.data.take(listed["at"])
     answers = listed.select(
-        suggested="guess", confidence="confidence", label_probability=pl.col("probability").round(4)
+        suggested="guess",
+        confidence="confidence",
+        label_probability=pl.col("probability").round(4),
+        doubt=pl.col("doubt").round(4),
     )
     answers = answers.hstack(as_columns(_explanations(judged, data, listed["fold"])))
     classes = judged.rows.group_by("label").agg(

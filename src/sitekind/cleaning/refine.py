@@ -24,7 +24,9 @@ from sitekind.training import splits
 from sitekind.training.options import TrainOptions
 
 _FEW_CHANGES = 0.005  # of the rows, below which the loop has settled
-_CLEAR_ODDS, _DOUBTFUL_ODDS, _CLEAR_SHARE = 5, 3, 0.8
+_CLEAR = 0.95  # the probability that a guess is true, from which it replaces the label
+_DOUBTFUL = 0.8  # the doubt from which any other row is left out of a round's model
+_LEAST_ODDS = 2  # of the guess against the label, by the model alone
 _LEAST_BENCHMARK = 20
 
 
@@ -171,18 +173,14 @@ def _is_sheet(given: Any) -> bool:
 
 
 def _corrected(data: Labelled, judged: Judged, settled: pl.Series) -> tuple[Labelled, pl.Series]:
-    """The rows with the very clear labels changed, and which of the others are doubtful.
-
-    Wrong labels lower every confidence, so a guess is measured against the surest ones.
-    """
-    odds, rows = pl.col("confidence") / pl.col("probability"), data.marks["row"]
-    surest = judged.rows["confidence"].quantile(0.9) or 1
-    open_rows = doubts(judged).filter(~pl.col("row").is_in(settled.implode()))
-    is_clear = (odds >= _CLEAR_ODDS) & (pl.col("confidence") >= _CLEAR_SHARE * surest)
-    clear, doubtful = (
-        open_rows.filter(is_clear),
-        open_rows.filter(~is_clear, odds >= _DOUBTFUL_ODDS),
+    """The rows with the very clear labels changed, and which of the others are doubtful."""
+    rows, is_clear = data.marks["row"], pl.col("support") >= _CLEAR
+    open_rows = doubts(judged).filter(
+        ~pl.col("row").is_in(settled.implode()),
+        pl.col("confidence") >= _LEAST_ODDS * pl.col("probability"),
     )
+    clear = open_rows.filter(is_clear)
+    doubtful = open_rows.filter(~is_clear, pl.col("doubt") >= _DOUBTFUL)
     guess = rows.replace_strict(clear["row"], clear["guess"], default=None, return_dtype=pl.String)
     return data.relabelled(guess.fill_null(data.labels)), rows.is_in(doubtful["row"].implode())
 
