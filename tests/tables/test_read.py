@@ -58,6 +58,7 @@ SAVED = {
     "semicolons": TABLE.write_csv(separator=";"),
     "tabs": TABLE.write_csv(separator="\t"),
     "pipes": TABLE.write_csv(separator="|"),
+    "fenced": f"```csv\n{TABLE.write_csv()}```\n",
     "all quoted": TABLE.fill_null("").write_csv(quote_style="always"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),

@@ -8,7 +8,7 @@ import polars as pl
 from sitekind.tables.layout import Named
 from sitekind.tables.text import MAX_LINE_LENGTH
 
-COMMENT = r"^\s*#(?:[ #]|$)"  # and not a spreadsheet's #N/A
+COMMENT = r"^\s*(?:#(?:[ #]|$)|```\w*\s*$)"  # a Markdown fence too, but not a spreadsheet's #N/A
 
 
 def texts_in(head: str, blocks: Iterator[str], wanted: Named) -> Iterator[pl.DataFrame]:
