@@ -53,8 +53,9 @@ def test_any_encoding_gives_the_same_text(encoding, meta, header):
         (b"<div>" * 1_000_000, "too_deep"),
         (b"<b>" * 50_000 + b"x" + b"</b>" * 50_000, "too_deep"),
         (b"<p " + b" ".join(b"a%d" % n for n in range(500_000)) + b">", "too_deep"),
+        (b"<x-y " + b"".join(b'a%d = ">"' % n for n in range(500_000)) + b">", "too_deep"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_page_gets_a_code(content, error):
     assert extract(content) == ("", "", "", "", error)

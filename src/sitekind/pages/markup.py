@@ -14,9 +14,16 @@ MAX_DEPTH = 2_000
 _FEW_FORMATS = 100
 _FORMATS = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMAT = re.compile(rb"<(?=(?:%s)[\s/])" % b"|".join(_FORMATS), re.IGNORECASE)
-_TAG_STRETCH = 8_192
-_CROWDED_TAG = re.compile(
-    rb"""<\w++(?:[\s/]++[^\s/>=]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){500}"""
+_SMALL = 128_000  # bytes, in which the most crowded tag takes a second
+_UNCROWDED = re.compile(
+    rb"""(?:
+        [^<]++ | <(?![a-z])
+      | <!--(?:-?>|.*?(?:--!?>|\Z))
+      | <script(?=[\s>]) (?:%(attribute)s){0,500}+ [\s/]*+ > (?:[^<]++|<(?!/script))*+
+      | <[^\s/>]++ (?:%(attribute)s){0,500}+ [\s/]*+ (?:>|\Z)
+    )*+"""
+    % {b"attribute": rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""},
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 
 # Which three bytes, each cut to five bits, may begin a formatting tag with attributes.
@@ -33,7 +40,7 @@ def parse(markup: str, most_tags: int) -> tuple[LexborHTMLParser | None, bool]:
     starts = np.flatnonzero(codes[:-3] == ord("<"))
     if not (is_whole := len(starts) <= most_tags):
         data, starts = data[: starts[most_tags]], starts[:most_tags]
-    if _has_crowded_tag(data):
+    if len(data) > _SMALL and not _UNCROWDED.fullmatch(data):
         return None, is_whole
     if (
         _MAY_FORMAT[codes[starts + 1] & 31, codes[starts + 2] & 31, codes[starts + 3] & 31].sum()
@@ -46,15 +53,3 @@ def parse(markup: str, most_tags: int) -> tuple[LexborHTMLParser | None, bool]:
     while node is not None and depth <= MAX_DEPTH:
         node, depth = node.last_child, depth + 1
     return tree if depth <= MAX_DEPTH else None, is_whole
-
-
-def _has_crowded_tag(data: bytes) -> bool:
-    """Only long stretches with no `>` are looked at, which keeps it quick."""
-    start = 0
-    while (start := start + _TAG_STRETCH) < len(data):
-        if (end := data.find(b">", start)) < 0 or end - start > _TAG_STRETCH:
-            opening = data.find(b"<", data.rfind(b">", 0, start) + 1, start)
-            if opening >= 0 and _CROWDED_TAG.match(data, opening):
-                return True
-            start = len(data) if end < 0 else end
-    return False

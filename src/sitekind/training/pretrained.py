@@ -38,7 +38,6 @@ class Encoder(nn.Module):
         self.width: int = config.hidden_size
         # RoBERTa keeps two positions for itself.
         self.max_length: int = getattr(config, "max_position_embeddings", 514) - 2
-        self.special_ids: list[int] = tokenizer.all_special_ids
         self._padding: int = tokenizer.pad_token_id or 0
 
     def forward(self, tokens: Tensor) -> Tensor:
