@@ -59,7 +59,7 @@ def test_pages_and_trained_models_are_served(url, classifier):
     rows = ask(url, "/v1/pages", {"pages": [{"html": LAW}, {}]})[1]["rows"]
     assert [(row["topic"], row["error"]) for row in rows] == [("legal", None), (None, "empty")]
     assert ask(url, "/v1/models")[1]["notes"]["labels"] == classifier.labels
-    for texts in (["my kitten", None], [{"text": "soup"}]):
+    for texts in (["my kitten", None], [{"text": "soup"}], ["my kitten"], [None]):
         answer = ask(url, "/v1/models/notes", {"texts": texts})
         assert answer == (200, {"rows": classifier.predict(texts).to_dicts()})
 

@@ -4,9 +4,12 @@ import json
 
 import openpyxl
 import polars as pl
+import pyarrow.parquet
 import pytest
 
 from sitekind import InputError, OutputError
+from sitekind.tables.layout import Named
+from sitekind.tables.read import Source, open_batches
 from sitekind.tables.write import Format, choose_format, write_batches
 
 FORMULAS = ["=1+1", "+420 123", "-a", "@SUM(A1)", "\t=1", " =1", "{=1+1}"]
@@ -92,3 +95,13 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(tmp_path):
     write(link, pl.DataFrame({"a": [1]}))
     assert link.is_symlink()
     assert (target.read_text(), target.stat().st_mode & 0o777) == ("a\n1\n", 0o600)
+
+
+def test_parquet_of_whole_pages_is_held_a_part_at_a_time(tmp_path):
+    pages = pl.DataFrame({"html": [f"{n}" + "x" * 100_000 for n in range(1000)]})
+    write_batches(pages.iter_slices(100), path := tmp_path / "pages.parquet", Format.PARQUET)
+    assert pyarrow.parquet.read_metadata(path).num_row_groups >= 3
+    with open_batches(Source(path), Named(["html"])) as batches:
+        parts = list(batches)
+    assert max(map(len, parts)) < 400
+    assert pl.concat(parts).equals(pages)

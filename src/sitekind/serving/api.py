@@ -42,6 +42,7 @@ def api_app(
     """`fetching` has the options of `fetch`, which without them is off."""
     app = new_site("index.html", host, title="sitekind", summary="Say what a website is.")
     metrics, trained = Metrics(), dict(models or {})
+    columns = {name: each.predict([""]).columns for name, each in trained.items()}
     one_fetch = asyncio.Lock()
     app.add_middleware(Timed, metrics=metrics)
     usual_names, usual_pages = (
@@ -62,16 +63,18 @@ def api_app(
         metrics.rows.labels(model).inc(len(rows))
         return Response(f'{{"rows":{rows.write_json()}}}', media_type="application/json")
 
+    def reply_one(model: str, result: object, titles: Sequence[str]) -> Response:
+        metrics.rows.labels(model).inc()
+        row = {name: getattr(result, name) for name in titles}
+        return Response(json.dumps({"rows": [row]}), media_type="application/json")
+
     @app.post("/v1/names", **_ROWS)
     async def names(body: bodies.Names) -> Response:
         """From names alone. With `explain`, rows also have the top topics' `probabilities`."""
         options = options_of(body, len(body.names))
         if len(body.names) == 1 and body.model_fields_set == {"names"}:
             # One name takes less time than a thread or a table would.
-            result = await pool.classify(body.names[0])
-            metrics.rows.labels("names").inc()
-            row = {name: getattr(result, name) for name in COLUMNS}
-            return Response(json.dumps({"rows": [row]}), media_type="application/json")
+            return reply_one("names", await pool.classify(body.names[0]), COLUMNS)
 
         def work() -> Response:
             rows = usual_names.with_options(**options).classify_names(body.names)
@@ -133,6 +136,8 @@ def api_app(
                 404, f"There is no such model. There are: {', '.join(trained) or 'none'}."
             )
         options_of(body, len(body.texts))
+        if len(body.texts) == 1 and body.model_fields_set == {"texts"}:
+            return reply_one(name, trained[name].predict_one(body.texts[0]), columns[name])
         return reply(name, trained[name].predict(body.texts, **body.model_dump(exclude={"texts"})))
 
     @app.get("/health")

@@ -11,7 +11,7 @@ from sitekind.errors import InputError
 
 BATCH_ROWS = 50_000
 # Slices hold memory down, where a streaming scan reads ahead as far as it can.
-_PART_ROWS = 10 * BATCH_ROWS
+_PART_ROWS, _PART_BYTES, _SAMPLE_ROWS = 10 * BATCH_ROWS, 32 << 20, 200
 _FAULTS = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)  # damage can cause any
 
 
@@ -29,6 +29,11 @@ class Part(NamedTuple):
         except _FAULTS as error:
             raise InputError(f"Cannot read {self.path}: {error}.") from error
         return table.iter_slices(BATCH_ROWS) if len(table) else iter([table])
+
+
+def rows_that_fit(sample: pl.DataFrame, most: int) -> int:
+    """How many rows like these to hold at once. It is few if they are whole pages."""
+    return min(most, 1 + _PART_BYTES * len(sample) // max(1, int(sample.estimated_size())))
 
 
 def is_several(path: str | Path) -> bool:
@@ -55,10 +60,13 @@ def parquet_parts(paths: Iterable[str | Path], rows: int | None = None) -> Itera
     for file in (each for path in paths for each in parquet_files(path)):
         try:
             scan = pl.scan_parquet(file.resolve(), glob=False)
-            count, schema = scan.select(pl.len()).collect().item(), scan.collect_schema()
+            count, sample = (
+                scan.select(pl.len()).collect().item(),
+                scan.head(_SAMPLE_ROWS).collect(),
+            )
         except _FAULTS as error:
             raise InputError(f"Cannot read {file}: {error}.") from error
-        if schema != (first := first or (file, schema))[1]:
+        if sample.schema != (first := first or (file, sample.schema))[1]:
             raise InputError(f"{file} has other columns than {first[0]}. Run them apart.")
-        step = rows or _PART_ROWS
+        step = rows_that_fit(sample, rows or _PART_ROWS)
         yield from (Part(file.resolve(), start, step) for start in range(0, max(1, count), step))

@@ -16,6 +16,7 @@ import polars as pl
 from sitekind.atomic import replacing
 from sitekind.errors import InputError, OutputError
 from sitekind.explain.spans import SPANS, highlighted
+from sitekind.tables.parquet import rows_that_fit
 from sitekind.tables.spool import Spool
 from sitekind.tables.xlsx import write_xlsx
 
@@ -25,6 +26,7 @@ LIST_SEPARATOR = "|"
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?$"
 _TERMINAL_WIDTH = 48
+_GROUP_ROWS = 125_000
 
 
 class Format(StrEnum):
@@ -141,12 +143,13 @@ def _jsonl(batches: Batches, file: BinaryIO) -> None:
 def _parquet(batches: Batches, file: BinaryIO) -> None:
     # Polars cannot append to Parquet, so the batches wait on disk and it joins them as a stream.
     with tempfile.TemporaryDirectory(prefix="sitekind-") as scratch:
-        spool = Spool(Path(scratch))
+        spool, group = Spool(Path(scratch)), _GROUP_ROWS
         for batch in batches:
             spool.add(batch)
+            group = rows_that_fit(batch, group) if len(batch) else group
         source = pl.io.plugins.register_io_source(lambda *_: iter(spool), schema=batch.schema)
         try:
-            source.sink_parquet(file)
+            source.sink_parquet(file, row_group_size=group)
         except pl.exceptions.ComputeError as error:  # its name for a full disk
             raise OSError(str(error)) from error
 

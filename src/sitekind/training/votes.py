@@ -20,7 +20,7 @@ from sitekind.training.letters import Letters, hashes_in
 from sitekind.training.network import Examples
 from sitekind.training.words import FIRST_WORD, WordFields
 
-_VOTES = 16  # of each voter
+_VOTES = 8  # of each voter
 _MOST_PAIRS = 100_000
 _NAME_ROWS = 3  # a tag's name counts as this many rows with the tag
 _LENDERS, _NEIGHBOURS, _LENT_ROWS = 12_000, 16, 30
@@ -44,7 +44,7 @@ def with_votes(
     examples, parts = Examples(spec, g, [logits, votes], val), []
     for rows in examples.lengths.argsort().split(128):
         (own, voted), truths = examples[rows]
-        best = (own + 2 * voted).topk(min(_CANDIDATES, len(usual))).indices
+        best = (own + voted).topk(min(_CANDIDATES, len(usual))).indices
         cells = (own, voted, torch.from_numpy(usual).expand_as(own), truths["tags"])
         parts.append(torch.stack([each.gather(1, best).flatten() for each in cells], 1))
     found = torch.cat(parts).numpy()
@@ -60,7 +60,7 @@ def with_votes(
 
 
 def _add_votes(g: Graph, words: WordFields, concepts: Concepts, tags: sparse.csr_array) -> str:
-    """As [row, tag], the log of the length of the vector of a tag's votes."""
+    """As [row, tag], the log of the sum of a tag's squared votes."""
     task, count = words.task, tags.shape[1]
     found = (
         hashes_in(task.train[field.name], field, lambda each: [each.pairs(each.words())])[0]
@@ -88,7 +88,7 @@ def _add_votes(g: Graph, words: WordFields, concepts: Concepts, tags: sparse.csr
     chosen = g("Concat", *voters, axis=1)
     blank = g("Expand", _FLOOR**2, g("Concat", g("Shape", chosen, end=1), [count], axis=0))
     cast = (g("Flatten", g("Gather", table, chosen)) for table in (places, shares**2))
-    return g("Mul", g("Log", g("ScatterElements", blank, *cast, axis=1, reduction="add")), 0.5)
+    return g("Log", g("ScatterElements", blank, *cast, axis=1, reduction="add"))
 
 
 def _of_words(words: WordFields, concepts: Concepts, tags: sparse.csr_array) -> Tally:
