@@ -10,7 +10,7 @@ import polars as pl
 
 import sitekind
 from benchmarks import peers
-from benchmarks.interfaces import SITEKIND, measured
+from benchmarks.commands import SITEKIND, measured
 from benchmarks.report import data_folder, show
 from benchmarks.sets import text_set
 from sitekind.scoring.scores import score_tags

@@ -13,11 +13,17 @@ from sklearn.svm import LinearSVC
 
 import sitekind
 from benchmarks import peers
-from benchmarks.interfaces import SITEKIND, measured
+from benchmarks.commands import SITEKIND, measured
 from benchmarks.report import data_folder, show
-from benchmarks.sets import text_set, twenty_classes, with_noise
+from benchmarks.sets import NOISES, text_set, twenty_classes, with_noise
 
 OPTIONS = {"text": "text", "label": "label", "quiet": True}
+# Choices were made on seeds 1 and 2.
+PLANTINGS = [
+    *(("Stack Overflow", NOISES[0], seed) for seed in (0, 3, 4)),
+    *(("Stack Overflow", how, 0) for how in NOISES[1:]),
+    *((name, NOISES[0], 0) for name in ("stackexchange_titles", "trec")),
+]
 
 
 def found_by_each(table: pl.DataFrame, folder: Path) -> list[object]:
@@ -73,12 +79,14 @@ def main() -> None:
     sets |= {name: text_set(data, name) for name in ("stackexchange_titles", "trec")}
     with tempfile.TemporaryDirectory() as scratch:
         rows = [
-            [name, "any class" if evenly else "another row's", *found_by_each(noisy, Path(scratch))]
-            for name, table in sets.items()
-            for evenly in ([True, False] if name == "Stack Overflow" else [True])
-            for noisy in [with_noise(table.select("text", "label"), 0.1, 0, evenly)]
+            [name, how, seed, *found_by_each(noisy, Path(scratch))]
+            for name, how, seed in PLANTINGS
+            for noisy in [with_noise(sets[name].select("text", "label"), 0.1, seed, how)]
         ]
-    show(["10% wrong", "wrong labels are", "SVM's margin", "cleanlab", "`audit`", "seconds"], rows)
+    show(
+        ["10% wrong", "wrong labels are", "seed", "SVM's margin", "cleanlab", "`audit`", "seconds"],
+        rows,
+    )
     rows = [[name, *won_back(table)] for name, table in sets.items()]
     show(
         [

@@ -189,20 +189,21 @@ def show_saved_pages(data: Path, pages: pl.DataFrame) -> None:
     show(["from raw bytes", "files", "right"], rows)
 
 
+def bare_text(html: bytes, _url: str | None = None) -> str:
+    tree = LexborHTMLParser(decode(html))
+    tree.strip_tags(["script", "style"])
+    return tree.text(separator=" ")
+
+
 def show_speed(data: Path) -> None:
     saved = [
         (html, name.removesuffix(".html"))
         for name, html in page_rows.saved_pages(data, "homepages-2023")
     ]
 
-    def bare(html: bytes, url: str) -> str:
-        tree = LexborHTMLParser(decode(html))
-        tree.strip_tags(["script", "style"])
-        return tree.text(separator=" ")
-
     jobs = [
         (lambda pages, call=call: [call(*each) for each in pages], saved)
-        for call in (bare, sitekind.classify_page)
+        for call in (bare_text, sitekind.classify_page)
     ]
     table = pl.DataFrame(saved, ["html", "url"], orient="row")
     base, *ours = (1e3 / rate for rate in rates([*jobs, (sitekind.classify_pages, table)], 5))

@@ -8,6 +8,8 @@ import polars as pl
 from sitekind.texts.labels import distinct
 from sitekind.training.splits import split_of
 
+NOISES = ["any class", "another row's", "one for each class"]
+
 
 def text_set(data: Path, name: str) -> pl.DataFrame:
     """A set by its file's name. `sib200/cs` is one language of that set."""
@@ -32,11 +34,15 @@ def twenty_classes(data: Path) -> pl.DataFrame:
     return table.select("text", pl.col("label").list.first(), "split")
 
 
-def with_noise(table: pl.DataFrame, share: float, seed: int, evenly: bool = True) -> pl.DataFrame:
-    """A share of the rows get a wrong label: any class, or else another row's. `truth` is right."""
+def with_noise(
+    table: pl.DataFrame, share: float, seed: int, how: str = "any class"
+) -> pl.DataFrame:
+    """A share of the rows get a wrong label, in one of the ways of `NOISES`. `truth` is right."""
     rng, truth = np.random.default_rng(seed), table["label"].to_numpy()
     labels, left = truth.copy(), rng.permutation(len(truth))[: round(share * len(truth))]
-    while len(left):
-        labels[left] = rng.choice(np.unique(truth) if evenly else truth, len(left))
-        left = left[labels[left] == truth[left]]
+    classes, places = np.unique(truth, return_inverse=True)
+    if how == "one for each class":
+        labels[left] = classes[places[left] - 1]
+    while len(left := left[labels[left] == truth[left]]):
+        labels[left] = rng.choice(classes if how == "any class" else truth, len(left))
     return table.with_columns(truth="label", label=pl.Series(labels, dtype=pl.String))

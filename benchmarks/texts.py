@@ -21,6 +21,7 @@ SETS = [
     *"sib200/en sib200/cs sib200/sk".split(),
 ]
 TIMED_ROWS = 3_000
+FASTTEXT_FOR_TEXTS = {"wordNgrams": 2, "epoch": 25, "lr": 0.5, "dim": 50, "bucket": 500_000}
 
 
 def for_fasttext(texts: pl.Series) -> pl.Series:
@@ -34,16 +35,7 @@ def compare(table: pl.DataFrame) -> list[list[object]]:
     train, test = table.filter(split="train"), table.filter(split="test")
     trained = [
         timed(peers.tfidf_svm, train["text"], train["label"]),
-        timed(
-            peers.fast_text,
-            for_fasttext(train["text"]),
-            train["label"],
-            wordNgrams=2,
-            epoch=25,
-            lr=0.5,
-            dim=50,
-            bucket=500_000,
-        ),
+        timed(peers.fast_text, for_fasttext(train["text"]), train["label"], **FASTTEXT_FOR_TEXTS),
         timed(lambda: peers.ours(sitekind.train(table, text="text", label="label", quiet=True))),
     ]
     forms = [pl.Series.clone, for_fasttext, pl.Series.clone]

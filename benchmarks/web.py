@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ import polars as pl
 import uvloop
 from aiohttp import web
 
-from benchmarks.interfaces import SITEKIND, measured
+from benchmarks.commands import SITEKIND, measured
 from benchmarks.report import data_folder, show, timed
 from recipes.pages.rows import saved_pages
 from sitekind.pages.warc import record_of
@@ -87,6 +89,17 @@ async def calls(port: int, bodies: list[bytes]) -> list[float]:
     return times
 
 
+@contextmanager
+def serving(*models: object) -> Iterator[int]:
+    """Runs `sitekind serve`, and gives its port."""
+    command = [SITEKIND, "serve", *models, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+        try:
+            yield int(server.stderr.readline().rpartition(b":")[2].strip(b"/\n"))
+        finally:
+            server.terminate()
+
+
 def show_serving(names: pl.Series) -> None:
     async def load(size: int, clients: int, count: int) -> list[object]:
         lists = [names.slice(at * size, size).to_list() for at in range(count)]
@@ -97,8 +110,7 @@ def show_serving(names: pl.Series) -> None:
         cuts = statistics.quantiles([1e3 * took for times in each for took in times], n=100)
         return [size, clients, f"{cuts[49]:.1f}", f"{cuts[98]:.1f}", int(rate)]
 
-    with subprocess.Popen([SITEKIND, "serve", "--port", "0"], stderr=subprocess.PIPE) as server:
-        port = int(server.stderr.readline().rpartition(b":")[2].strip(b"/\n"))
+    with serving() as port:
         loads = [
             (1, CLIENTS, 500),
             (1, 1, 5_000),
@@ -107,7 +119,6 @@ def show_serving(names: pl.Series) -> None:
             (10_000, 2, 100),
         ]
         rows = [uvloop.run(load(*each)) for each in loads][1:]
-        server.terminate()
     show(["`serve`, names a call", "clients", "median ms", "p99 ms", "names a second"], rows)
 
 

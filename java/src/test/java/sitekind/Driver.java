@@ -3,17 +3,26 @@ package sitekind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
-import java.util.function.IntConsumer;
 
-/** For Python's tests, {@code check FOLDER...}. For its benchmark, {@code time FOLDER TEXTS}. */
+/**
+ * For Python's tests, {@code check FOLDER...}. For its benchmark, {@code time FOLDER TEXTS SIZE...}.
+ */
 public final class Driver {
   private Driver() {}
 
   public static void main(String[] arguments) throws IOException {
     if (arguments[0].equals("time")) {
-      time(Path.of(arguments[1]), Files.readAllLines(Path.of(arguments[2])));
+      List<String> texts = Files.readAllLines(Path.of(arguments[2]));
+      try (Classifier classifier = Classifier.load(Path.of(arguments[1]))) {
+        for (String size : Arrays.copyOfRange(arguments, 3, arguments.length)) {
+          seconds(classifier, texts, Integer.parseInt(size)); // to warm up
+          System.out.println(seconds(classifier, texts, Integer.parseInt(size)));
+        }
+      }
       return;
     }
     for (String folder : Arrays.copyOfRange(arguments, 1, arguments.length)) {
@@ -23,23 +32,20 @@ public final class Driver {
     }
   }
 
-  /** Prints the median seconds for the whole list, and for one call. */
-  private static void time(Path folder, List<String> texts) {
-    try (Classifier classifier = Classifier.load(folder)) {
-      double whole = median(7, 4, at -> classifier.predict(texts));
-      double one = median(10_000, 20_000, at -> classifier.predict(texts.get(at % texts.size())));
-      System.out.println(whole + " " + one);
-    }
-  }
-
-  private static double median(int rounds, int warmUps, IntConsumer work) {
-    double[] seconds = new double[rounds];
-    for (int at = -warmUps; at < rounds; at++) {
+  /** The median time of a call with that many texts, over three seconds of calls. */
+  private static double seconds(Classifier classifier, List<String> texts, int size) {
+    List<Long> times = new ArrayList<>();
+    for (long end = System.nanoTime() + 3_000_000_000L; System.nanoTime() < end; ) {
+      int first = times.size() % (texts.size() / size) * size;
       long start = System.nanoTime();
-      work.accept(at + warmUps);
-      seconds[Math.max(0, at)] = (System.nanoTime() - start) / 1e9;
+      if (size == 1) {
+        classifier.predict(texts.get(first));
+      } else {
+        classifier.predict(texts.subList(first, first + size));
+      }
+      times.add(System.nanoTime() - start);
     }
-    Arrays.sort(seconds);
-    return seconds[rounds / 2];
+    Collections.sort(times);
+    return times.get(times.size() / 2) / 1e9;
   }
 }

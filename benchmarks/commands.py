@@ -1,16 +1,14 @@
-"""Time and memory of one call, of a cold start, of training, and from file to file."""
+"""Time and memory of the commands on every core: a cold start, training, and file to file."""
 
 import gzip
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
-import sitekind
 from benchmarks.report import data_folder, show, timed
 from benchmarks.sets import text_set
 from recipes.pages.rows import saved_pages
@@ -57,26 +55,10 @@ def file_to_file(source: Path, target: Path) -> tuple[str, ...]:
     return f"{source.suffix} to {target.suffix}", f"{wall:.1f}", f"{ROWS / wall:,.0f}", *rest
 
 
-def show_calls(calls: dict[str, tuple[Callable[[str], object], pl.Series]]) -> None:
-    rows = []
-    for title, (call, sample) in calls.items():
-        times = statistics.quantiles([timed(call, each)[1] for each in sample], n=20)
-        rows.append((title, f"{times[9] * 1e3:.3g} ms", f"{times[18] * 1e3:.3g} ms"))
-    show(["one row", "median", "95th percentile"], rows)
-
-
 def show_names(data: Path, folder: Path) -> None:
     names = pl.read_parquet(data / "names.parquet")
-    sample = names.filter(split="test")["domain"].sample(10_000, seed=0)
-    show_calls(
-        {
-            "`classify_name`": (sitekind.classify_name, sample),
-            "`sitekind names`, a new process": (
-                lambda name: subprocess.check_output([*COMMAND, name]),
-                sample[:20],
-            ),
-        }
-    )
+    starts = [timed(subprocess.check_output, [*COMMAND, name])[1] for name in names["domain"][:21]]
+    print(f"With one name, `names` takes {statistics.median(starts) * 1e3:.0f} ms.\n")
     write_inputs(names["domain"], folder)
     pairs = [
         ("txt", "csv"),
@@ -117,15 +99,6 @@ def show_texts(data: Path, folder: Path) -> None:
     show(
         ["command", "seconds", "cores busy", "peak MB"],
         [(title, f"{wall:.1f}", *rest) for title, wall, *rest in rows],
-    )
-    show_calls(
-        {
-            "`predict_one`": (sitekind.load(model).predict_one, texts[:10_000]),
-            "`sitekind predict`, a new process": (
-                lambda text: subprocess.check_output([SITEKIND, "predict", model, "--", text]),
-                texts[:20],
-            ),
-        }
     )
 
 
