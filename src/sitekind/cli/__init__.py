@@ -44,9 +44,11 @@ def app() -> None:
 
 def main() -> None:
     # Leaving by an exception lets a half-written file be cleared away.
-    for stop in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(stop) != signal.SIG_IGN:  # as it is under nohup
-            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
+        stops.append(signal.SIGHUP)
+    for stop in stops:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="sitekind")
     except (SitekindError, OSError) as error:

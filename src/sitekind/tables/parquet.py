@@ -31,9 +31,9 @@ class Part(NamedTuple):
         return table.iter_slices(BATCH_ROWS) if len(table) else iter([table])
 
 
-def rows_that_fit(sample: pl.DataFrame, most: int) -> int:
-    """How many rows like these to hold at once. It is few if they are whole pages."""
-    return min(most, 1 + _PART_BYTES * len(sample) // max(1, int(sample.estimated_size())))
+def rows_that_fit(count: int, size: float, most: int) -> int:
+    """How many rows to hold at once, if `count` take `size` bytes. Of whole pages it is few."""
+    return min(most, 1 + int(_PART_BYTES * count / max(1, size)))
 
 
 def is_several(path: str | Path) -> bool:
@@ -60,13 +60,11 @@ def parquet_parts(paths: Iterable[str | Path], rows: int | None = None) -> Itera
     for file in (each for path in paths for each in parquet_files(path)):
         try:
             scan = pl.scan_parquet(file.resolve(), glob=False)
-            count, sample = (
-                scan.select(pl.len()).collect().item(),
-                scan.head(_SAMPLE_ROWS).collect(),
-            )
+            count = scan.select(pl.len()).collect().item()
+            sample = scan.head(_SAMPLE_ROWS).collect()
         except _FAULTS as error:
             raise InputError(f"Cannot read {file}: {error}.") from error
         if sample.schema != (first := first or (file, sample.schema))[1]:
             raise InputError(f"{file} has other columns than {first[0]}. Run them apart.")
-        step = rows_that_fit(sample, rows or _PART_ROWS)
+        step = rows_that_fit(len(sample), sample.estimated_size(), rows or _PART_ROWS)
         yield from (Part(file.resolve(), start, step) for start in range(0, max(1, count), step))

@@ -143,13 +143,13 @@ def _jsonl(batches: Batches, file: BinaryIO) -> None:
 def _parquet(batches: Batches, file: BinaryIO) -> None:
     # Polars cannot append to Parquet, so the batches wait on disk and it joins them as a stream.
     with tempfile.TemporaryDirectory(prefix="sitekind-") as scratch:
-        spool, group = Spool(Path(scratch)), _GROUP_ROWS
+        spool, count, size = Spool(Path(scratch)), 0, 0.0
         for batch in batches:
             spool.add(batch)
-            group = rows_that_fit(batch, group) if len(batch) else group
+            count, size = count + len(batch), size + batch.estimated_size()
         source = pl.io.plugins.register_io_source(lambda *_: iter(spool), schema=batch.schema)
         try:
-            source.sink_parquet(file, row_group_size=group)
+            source.sink_parquet(file, row_group_size=rows_that_fit(count, size, _GROUP_ROWS))
         except pl.exceptions.ComputeError as error:  # its name for a full disk
             raise OSError(str(error)) from error
 
