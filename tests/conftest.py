@@ -35,6 +35,13 @@ def sitekind_cli(tmp_path):
     return run
 
 
+@pytest.fixture
+def without_proxies(monkeypatch):
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
 WORDS = {
     "food": "bread cheese soup pasta salad butter".split(),
     "pets": "kitten puppy hamster parrot rabbit leash".split(),

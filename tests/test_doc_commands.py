@@ -77,13 +77,10 @@ def files(tmp_path_factory, notes, classifier):
 
 
 @pytest.fixture
-def offline(files, tmp_path, monkeypatch):
+def offline(files, tmp_path, monkeypatch, without_proxies):
     """A copy of the files, in a world where no name resolves."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path, dirs_exist_ok=True))
     monkeypatch.setattr("sitekind.web.addresses._of_system", lambda host: [])
-    for name in ("http_proxy", "https_proxy", "all_proxy"):
-        monkeypatch.delenv(name, raising=False)
-        monkeypatch.delenv(name.upper(), raising=False)
 
 
 @pytest.mark.parametrize("page", sorted(filter(commands, PAGES)))

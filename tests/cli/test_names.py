@@ -137,6 +137,21 @@ def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
         assert process.stderr.read() == b""
 
 
+def test_predicting_needs_no_network_and_no_training_library():
+    program = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "onnx", "sklearn", "pandas", "pyarrow"]))
+sys.addaudithook(lambda event, _: event.startswith("socket.") and sys.exit(event))
+from sitekind.cli import main
+main()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program, "names", "květiny.cz"], capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"home_garden" in done.stdout
+
+
 def test_onnx_runtime_keeps_no_telemetry(sitekind_cli, tmp_path):
     """With telemetry on, it stores a device id and its events under the home folder."""
     assert sitekind_cli("names", "a.com", env={"HOME": str(tmp_path)}).returncode == 0

@@ -57,10 +57,7 @@ class Site(ThreadingHTTPServer):
 
 
 @pytest.fixture
-def new_site(monkeypatch):
-    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
-        monkeypatch.delenv(name, raising=False)
-        monkeypatch.delenv(name.upper(), raising=False)
+def new_site(without_proxies):
     sites = []
     yield lambda address="127.0.0.1": sites.append(Site(address)) or sites[-1]
     for site in sites:
