@@ -30,14 +30,14 @@ def falls(
     explanations: Sequence[Spans],
     without: Callable[[int, Span | None], float],
 ) -> list[object]:
-    """The mean fall of the answer's probability without the top word, and without a random one."""
+    """The mean fall of the answer's probability without the top word, a random one or another."""
     rng, found = random.Random(0), []
     for at in (at for at in range(len(texts)) if len(explanations[at]) > 1):
-        top = max(explanations[at], key=lambda span: span.importance)
-        whole = without(at, None)
-        found.append([whole - without(at, top), whole - without(at, rng.choice(explanations[at]))])
-    top, other = np.mean(found, 0).tolist()
-    return [top, other, f"{top / other:.1f}x"]
+        top, *others = sorted(explanations[at], key=lambda span: -span.importance)
+        whole, chosen = without(at, None), (top, rng.choice(explanations[at]), rng.choice(others))
+        found.append([whole - without(at, span) for span in chosen])
+    top, any_word, other = np.mean(found, 0).tolist()
+    return [top, f"{any_word:.3f}, {top / any_word:.1f}x", f"{other:.3f}, {top / other:.1f}x"]
 
 
 def of_model(
@@ -145,7 +145,9 @@ def main() -> None:
             [f"`{family}`", "tweet_rationales", *of_model(model, texts, spans), rate or "under 50"]
         )
         marks.append([f"`{family}`", *agreement(test, spans)])
-    show(["model", "set", "top word", "random word", "ratio", "texts a second"], rows)
+    show(
+        ["model", "set", "top word", "a random word", "a random other word", "texts a second"], rows
+    )
     show(["positive and negative tweets", "top word is marked", "a random word is"], marks)
 
 

@@ -17,7 +17,6 @@ import sitekind
 from benchmarks import peers
 from benchmarks.report import data_folder, rates, show, timed
 from benchmarks.texts import for_fasttext
-from recipes.names.words import MULTILINGUAL_ENCODER
 from recipes.pages import rows as page_rows
 from sitekind import metrics
 from sitekind.pages.extract import decode
@@ -25,6 +24,7 @@ from sitekind.scoring.scores import score_guesses
 from sitekind.training.pretrained import Encoder
 from sitekind.training.vectors import encode_words
 
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 QUESTIONS = ["topic", "status", "kind"]
 LANGUAGES = ["en", "cs", "sk", "de"]
 TEXT = pl.concat_str("title", "description", pl.col("text").str.head(2_000), separator=" ")
@@ -160,6 +160,22 @@ def show_confidence_and_risks(pages: pl.DataFrame) -> None:
     show(["flagged with a risk", "test", "val and test"], rows)
 
 
+def show_other_languages(data: Path) -> None:
+    """SIB-200's test sentences, four to a page. All its languages say the same things."""
+    sentences = pl.read_ndjson(data / "texts/sib200.jsonl.gz").filter(split="test")
+    page = (pl.int_range(pl.len()).over("lang") // 4).alias("page")
+    pages = sentences.group_by("lang", page).agg(pl.col("text").str.join(" "))
+    found = pages.with_columns(sitekind.classify_pages(pages["text",])["risks"].list.len() > 0)
+    counts = found.group_by("lang").agg(pl.len(), pl.col("risks").sum()).sort("risks", "lang")
+    rows = [
+        (f"{' and '.join(langs) if len(langs) < 3 else len(langs)}", f"{flagged} of {size}")
+        for flagged, size, langs in counts.group_by("risks", "len", maintain_order=True)
+        .agg("lang")
+        .rows()
+    ]
+    show(["plain prose, in languages", "flagged with a risk"], rows)
+
+
 def show_saved_pages(data: Path, pages: pl.DataFrame) -> None:
     saved = dict(page_rows.saved_pages(data, "homepages-2013"))
     listed = pages.filter(source="dmoz-2013", labelled_by="directory", split="test")
@@ -220,6 +236,7 @@ def main() -> None:
     pages = pages.with_columns(page_rows.templates(pages))
     show_speed(data)
     show_confidence_and_risks(pages)
+    show_other_languages(data)
     show_saved_pages(data, pages)
     show_scores(
         pages, pl.read_parquet(data / "pages_translated.parquet").with_columns(text=pl.lit(""))

@@ -43,7 +43,12 @@ _PRODUCTS = {
 
 def taxonomy_terms(data: Path, train: pl.DataFrame) -> pl.DataFrame:
     """Short phrases from map presets, product trees, NAICS and directory headings."""
-    parts = [_presets(data), _products(data), _industries(data), _headings(train)]
+    parts = [
+        presets(data).with_columns(suffix=_suffix("language")),
+        _products(data),
+        _industries(data),
+        _headings(train),
+    ]
     rows = pl.concat(parts, how="diagonal").drop_nulls(["phrase", "topic", "suffix"])
     rows = labels.label(rows).with_columns(name=as_name(rows["phrase"]), origin=pl.lit("term"))
     short = pl.col("name").str.count_matches("-") < 3
@@ -68,19 +73,20 @@ def written_terms() -> pl.DataFrame:
     return labels.add_implied_risks(rows.explode("name")).select(COLUMNS)
 
 
-def _presets(data: Path) -> pl.DataFrame:
+def presets(data: Path) -> pl.DataFrame:
+    """Each `phrase` for a kind of place, with its `language`, `topic` and `category`."""
     rules = pl.read_csv(data / "label_rules.tsv", separator="\t", quote_char=None)
     rules.columns = ["source", "category", "topic"]
     rules = rules.filter(pl.col("topic") != "-", source="nsi_brands").select(
         "topic", "category", preset=pl.col("category").str.replace("^[^/]*/", "")
     )
-    presets = pl.read_ndjson(data / "taxonomies/osm_presets.jsonl.gz", infer_schema_length=None)
+    listed = pl.read_ndjson(data / "taxonomies/osm_presets.jsonl.gz", infer_schema_length=None)
     return (
-        presets.join(rules, on="preset", maintain_order="left")
+        listed.join(rules, on="preset", maintain_order="left")
         .select(
             "topic",
             "category",
-            suffix=_suffix("language"),
+            "language",
             phrase=pl.concat_list("name", "terms", "aliases"),
         )
         .explode("phrase")

@@ -20,9 +20,9 @@ LANGUAGES = {
     "pt": 0.01, "sk": 0.01, "pl": 0.01, "sv": 0.005, "ru": 0.01, "tr": 0.005, "id": 0.005,
 }  # fmt: skip
 ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 DICTIONARY_SIZE = 200_000
-VECTOR_WIDTH = 256
+VECTOR_WIDTHS = {ENGLISH_ENCODER: 256, MULTILINGUAL_ENCODER: 384}
 ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
@@ -97,10 +97,8 @@ def _general_words(phrases: pl.Series) -> pl.DataFrame:
 
 def word_vectors(dictionary: pl.DataFrame) -> torch.Tensor:
     """Both encoders' embeddings of each word, joined."""
-    encoders = (ENGLISH_ENCODER, MULTILINGUAL_ENCODER)
-    return torch.cat(
-        [reduced_vectors(each, dictionary["spelling"], VECTOR_WIDTH) for each in encoders], 1
-    )
+    spellings = dictionary["spelling"]
+    return torch.cat([reduced_vectors(e, spellings, n) for e, n in VECTOR_WIDTHS.items()], 1)
 
 
 def reduced_vectors(encoder: str, words: pl.Series, width: int) -> torch.Tensor:

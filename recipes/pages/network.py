@@ -13,8 +13,9 @@ from torch.nn.functional import embedding, gelu, pad, relu
 
 from recipes.pages.lessons import HEADS, ORIGINS
 from sitekind.model.spec import Spec
-from sitekind.training.embedding import SparseEmbedding, Stored
+from sitekind.training.embedding import SparseEmbedding
 from sitekind.training.heads import Heads
+from sitekind.training.quantized import Stored
 from sitekind.training.words import PADDING
 
 MOST_WORDS = {"domain": 12, "title": 40, "description": 140, "outline": 140, "text": 360}

@@ -8,7 +8,8 @@ from torch.nn.functional import embedding_bag, pad
 from recipes.kept import Kept
 from recipes.names.rows import sites
 from recipes.names.words import ENGLISH_ENCODER
-from recipes.pages import phrases, rows, student, teacher, words
+from recipes.pages import abroad, phrases, rows, student, teacher, words
+from recipes.pages.finish import finish
 from recipes.pages.lessons import lessons
 from recipes.pages.made_up import PageMaker
 from recipes.pages.network import PageNetwork
@@ -162,6 +163,13 @@ class Stages(Kept):
         facts, english = self.facts()
         network = PageNetwork(facts, english)
         student.fit(network, views, wanted, order, student.translators(self.vocabulary(), english))
+        return self.finished(network, keys)
+
+    def finished(self, network: PageNetwork, keys: pl.DataFrame) -> Model:
+        torch.manual_seed(0)
+        movable = abroad.movable_words(self.vocabulary(), keys, len(network.english))
+        made = self._table("abroad", lambda: abroad.made_up_pages(self._data, seed=0))
+        abroad.correct(network, keys, movable, rows.with_added_labels(self.train()), made)
         val = self.pages().filter(split="val", labelled_by="model")
         kinds = self.train().filter(view="listed").drop_nulls("kind")
-        return student.finish(network, keys, kinds, rows.with_a_status(self.train()), val)
+        return finish(network, keys, kinds, rows.with_a_status(self.train()), val)

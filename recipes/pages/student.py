@@ -1,7 +1,6 @@
-"""Training the page model, and finishing it on val."""
+"""Training the page model."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,26 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from recipes.names.teacher import TOPICS
 from recipes.pages.front import TEXTS, front
-from recipes.pages.lessons import HEADS
-from recipes.pages.margins import fit_margins
-from recipes.pages.network import Margins, PageNetwork, is_past_name, repeats_of, signs_of_life
-from sitekind import Model, NameClassifier
-from sitekind.model.inputs import Inputs, Ragged
+from recipes.pages.network import PageNetwork, is_past_name, repeats_of
+from sitekind.model.batches import Ragged
+from sitekind.model.inputs import Inputs
 from sitekind.model.session import Session
-from sitekind.model.spec import Field, Head, Spec
-from sitekind.training import splits
-from sitekind.training.batches import indices, mixed_batches
-from sitekind.training.calibration import calibrate
+from sitekind.training.batches import mixed_batches
 from sitekind.training.descent import descend
-from sitekind.training.export import export_into
 from sitekind.training.graphs import Graph
-from sitekind.training.network import Examples
-from sitekind.training.task import Draft
 from sitekind.training.words import FIRST_WORD
-
-FIELDS = [*TEXTS, Field("by_name", "vector", values=TOPICS)]
 
 _TRANSLATED = 0.35  # of the rows, which are put word by word into another language
 _WEIGHTS = {"topic": 1, "subtopic": 0.3, "kind": 1.2, "status": 1}
@@ -130,84 +118,3 @@ def fit(
         2e-3,
         weight_decay=0.05,
     )
-
-
-def finish(
-    network: PageNetwork,
-    keys: pl.DataFrame,
-    kinds: pl.DataFrame,
-    statuses: pl.DataFrame,
-    val: pl.DataFrame,
-) -> Model:
-    """Join the network with SVMs on these pages and the name's evidence, and calibrate them all."""
-    network.eval()
-    stored = np.append(np.arange(FIRST_WORD), keys["place"].unique().sort() + FIRST_WORD)
-    network.store(
-        torch.from_numpy(stored),
-        _margins(network, keys, kinds, HEADS[1]),
-        _margins(network, keys, statuses.with_columns(domain=pl.lit("")), HEADS[0]),
-    )
-    keys = keys.with_columns(pl.col("place").rank("dense") - 1)
-    names = NameClassifier()
-    val = val.with_columns(
-        by_name=np.stack([names.topic_probabilities(each) for each in val["domain"]]),
-        topics=pl.when(pl.col("topic").is_not_null()).then(pl.concat_list("topic")),
-    )
-    spec = Spec(
-        "page", FIELDS, [*HEADS, Head("topics", "multi", TOPICS, max_labels=3)], splits.RULE
-    )
-    g = Graph(FIELDS)
-    values = [*front(g, keys), "by_name"]
-    inputs = Examples(spec, g, values, val)[torch.arange(len(val))][0]
-    _fit_on_val(network, inputs, val)
-    example = [each[:3].contiguous() for each in inputs]
-    logits = export_into(g, network, values, example)
-    model = calibrate(Draft(spec, g, logits), val, precision=0.89, beta=2)[0]
-    # Val has too few risks to be trusted far with their thresholds.
-    heads = [
-        replace(head, thresholds=np.clip(head.thresholds, 0.4, 0.5).tolist())
-        if head.name == "risks"
-        else head
-        for head in model.spec.heads
-    ]
-    return Model(replace(model.spec, heads=heads), model.files)
-
-
-@torch.no_grad()
-def _margins(network: PageNetwork, keys: pl.DataFrame, pages: pl.DataFrame, head: Head) -> Margins:
-    words, slots = Sequences(pages, keys)[torch.arange(len(pages))]
-    others = torch.zeros(len(pages), 0)
-    if head.name == "status":
-        parts = zip(words.split(128), slots.split(128), strict=True)
-        others = signs_of_life(torch.cat([network.pooled(*p, repeats_of(p[0])) for p in parts]))
-    truth = indices(pages[head.name], list(head.labels))
-    return fit_margins(words, others, truth, network.english.long())
-
-
-def _fit_on_val(network: PageNetwork, inputs: list[Tensor], val: pl.DataFrame) -> None:
-    """The name's weight, and shifts for the classes that are held near zero."""
-    with torch.no_grad():
-        status, kind, topic, *_ = network(*inputs)
-    truths = [indices(val[head.name], list(head.labels)) for head in HEADS[:3]]
-    gains = torch.ones(3)
-    shifts = [network.status_shift, network.kind_shift, network.topic_shift]
-    fitted = [network.name_weight, *shifts, gains]
-    optimizer = torch.optim.LBFGS(
-        [each.requires_grad_() for each in fitted], max_iter=200, line_search_fn="strong_wolfe"
-    )
-
-    def loss_of() -> Tensor:
-        optimizer.zero_grad()
-        logits = (status + shifts[0], kind + shifts[1], topic + network.from_name(inputs[2]))
-        loss = sum(
-            cross_entropy(each * gain, truth, reduction="sum") + stiffness * shift.square().sum()
-            for each, gain, truth, shift, stiffness in zip(
-                logits, gains, truths, shifts, (2, 5, 20), strict=True
-            )
-        )
-        loss.backward()
-        return loss
-
-    optimizer.step(loss_of)
-    for each in fitted:
-        each.requires_grad_(False)

@@ -10,13 +10,12 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from recipes.names.rows import in_ascii
-from recipes.names.words import ENGLISH_ENCODER, reduced_vectors
+from recipes.names.words import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, reduced_vectors
 from recipes.pages import glossary
 from sitekind import Model
 from sitekind.names.classifier import SHIPPED_MODEL
 from sitekind.training.letters import spellings, word_hashes
 
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 # How many of each language's commonest words are known. Czech and Slovak inflect the most.
 LANGUAGES = {
     "en": 40_000, "cs": 65_000, "sk": 50_000, "de": 55_000, "fr": 10_000, "es": 10_000,

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, pad, relu
 
 from recipes.splitter.dictionary import MAX_WORD
+from sitekind.training.quantized import Stored
 
 NEVER = -1e4
 CONTEXTS = 2**18
@@ -34,18 +35,6 @@ class Traits(nn.Module):
         used, places = words.unique(return_inverse=True)
         traits = self.layers(self.facts[used]) + self.own(used * (used < _COMMON_WORDS))
         return embedding(places, traits * (used > 0)[:, None])
-
-
-class Stored(nn.Module):
-    """A trained table at one byte a number."""
-
-    def __init__(self, table: Tensor) -> None:
-        super().__init__()
-        self.scale = float(table.abs().max()) / 127
-        self.table = nn.Buffer((table / self.scale).round().to(torch.int8))
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return embedding(rows, self.table).float() * self.scale
 
 
 class Scorer(nn.Module):

@@ -13,7 +13,8 @@ from recipes.kept import Kept
 from recipes.splitter import graph, network, phrases
 from recipes.splitter.dictionary import MAX_WORD, build_dictionary
 from sitekind.domains.words import NAME
-from sitekind.model.inputs import Inputs, Ragged
+from sitekind.model.batches import Ragged
+from sitekind.model.inputs import Inputs
 from sitekind.model.session import Session
 from sitekind.training.batches import shuffled_batches
 from sitekind.training.descent import descend

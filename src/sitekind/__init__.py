@@ -17,9 +17,10 @@ from sitekind.training import train, tune
 
 if TYPE_CHECKING:
     from sitekind.cleaning.audit import audit
+    from sitekind.cleaning.benchmark import draw_benchmark
     from sitekind.cleaning.clean import clean
     from sitekind.cleaning.decisions import Decisions
-    from sitekind.cleaning.refine import draw_benchmark, refine
+    from sitekind.cleaning.refine import refine
     from sitekind.cleaning.shape import shape_labels
     from sitekind.exporting.folder import export
     from sitekind.web.batches import fetch, fetch_async
@@ -65,7 +66,7 @@ _LATER = {
     "Decisions": "cleaning.decisions",
     "audit": "cleaning.audit",
     "clean": "cleaning.clean",
-    "draw_benchmark": "cleaning.refine",
+    "draw_benchmark": "cleaning.benchmark",
     "export": "exporting.folder",
     "fetch": "web.batches",
     "fetch_async": "web.batches",

@@ -8,9 +8,10 @@ import pyarrow.parquet
 import pytest
 
 from sitekind import InputError, OutputError
+from sitekind.tables.destination import Format, choose_format
 from sitekind.tables.layout import Named
 from sitekind.tables.read import Source, open_batches
-from sitekind.tables.write import Format, choose_format, write_batches
+from sitekind.tables.write import write_batches
 
 FORMULAS = ["=1+1", "+420 123", "-a", "@SUM(A1)", "\t=1", " =1", "{=1+1}"]
 PLAIN = ["-5", "+1.5", "a=b", "https://a.com"]

@@ -7,7 +7,8 @@ import polars as pl
 
 from sitekind.cleaning.decisions import decided, read_decisions
 from sitekind.cleaning.drivers import drivers
-from sitekind.cleaning.folds import Judged, out_of_fold, read_for_training
+from sitekind.cleaning.folds import Judged, out_of_fold
+from sitekind.cleaning.models import read_for_training
 from sitekind.cleaning.options import AuditOptions
 from sitekind.cleaning.rows import BETWEEN_TEXTS, Labelled
 from sitekind.cleaning.sheet import sheet_of

@@ -9,11 +9,10 @@ from sitekind.cleaning.dictionary import has_word
 from sitekind.cleaning.mapping import mapped
 from sitekind.cleaning.options import CleanOptions
 from sitekind.cleaning.rows import Labelled, has_text, read_labelled
-from sitekind.domains.words import parse_labels, words_of_names
+from sitekind.domains.words import parse_labels, words_of_many
 from sitekind.errors import InputError
 from sitekind.options import build
 from sitekind.pages.batches import classify_pages
-from sitekind.parallel import map_slices
 from sitekind.scoring.sections import Section, as_text, noted
 from sitekind.tables.answered import beside
 from sitekind.texts.labels import as_cells, folded
@@ -64,7 +63,8 @@ def clean(table: Any, **options: Any) -> Cleaned:
     if asked.domain:
         parsed = parse_labels(columns[-1])
         columns[-1] = parsed["domain"].fill_null(columns[-1])
-        is_worded |= _has_worded_name(parsed["name"].set(is_worded, None))
+        # Any name can be cut into two-letter words, so those do not count.
+        is_worded |= has_word(words_of_many(parsed["name"].set(is_worded, None)), short_words=False)
 
     faults = {
         "no_label": data.labels.is_null(),
@@ -96,12 +96,6 @@ def clean(table: Any, **options: Any) -> Cleaned:
 def _joined(columns: list[pl.Series], count: int) -> pl.Series:
     blank = pl.repeat("", count, eager=True)
     return pl.select(pl.concat_str(blank, *columns, separator=" ", ignore_nulls=True)).to_series()
-
-
-def _has_worded_name(names: pl.Series) -> pl.Series:
-    """Any string can be cut into two-letter words, so those do not count."""
-    words = map_slices(lambda part: words_of_names(part).to_frame(), names, 5_000)
-    return has_word(words.to_series(), short_words=False)
 
 
 def _is_dead(data: Labelled) -> pl.Series:

@@ -18,7 +18,7 @@ from sitekind.cleaning.rows import Labelled, key_of
 from sitekind.cleaning.sheet import read_sheet
 from sitekind.errors import InputError
 from sitekind.journal import Journal
-from sitekind.texts.labels import distinct, folded, respelled
+from sitekind.texts.labels import folded, spelled_like
 
 FORMAT_VERSION = 1
 
@@ -71,7 +71,7 @@ class Decisions:
     def add_sheet(self, sheet: Any) -> int:
         """Take the decisions that were typed into a sheet. It gives the number of new ones."""
         latest = self.latest
-        if new := [each for each in typed_into(sheet) if latest.get(each.key) != each]:
+        if new := [each for each in typed_into(read_sheet(sheet)) if latest.get(each.key) != each]:
             self.add(new)
         return len(new)
 
@@ -89,9 +89,8 @@ class Decisions:
         self.steps[entry["step"]] = step
 
 
-def typed_into(given: Any) -> list[Decision]:
+def typed_into(sheet: pl.DataFrame) -> list[Decision]:
     """A sheet's `decision` is accept, keep, drop, or a label that is in the sheet."""
-    sheet = read_sheet(given)
     labels = pl.concat([sheet["label"], sheet["suggested"]]).drop_nulls().unique()
     known = dict(zip(folded(labels), labels, strict=True))
     rows = sheet.with_columns(plain=folded(sheet["decision"])).drop_nulls("decision")
@@ -131,7 +130,7 @@ def decided(data: Labelled, decisions: Mapping[str, Decision]) -> tuple[Labelled
     order = {key: at for at, key in enumerate(decisions)}
     new = pl.Series([each.label for each in decisions.values()], dtype=pl.String)
     plain = folded(new).to_list()
-    new = respelled(new, distinct(data.labels)["label"].to_list())
+    new = spelled_like(new, data.labels)
     labels, keys, texts = data.labels.to_list(), data.keys(), folded(data.marks["text"])
     is_reviewed, is_kept = keys.is_in(list(order)), [True] * len(data)
     for at in is_reviewed.arg_true():

@@ -5,8 +5,7 @@ import polars as pl
 
 from sitekind.cleaning.folds import Judged
 from sitekind.columns import WORD
-from sitekind.domains.words import parse_labels, words_of_names
-from sitekind.parallel import map_slices
+from sitekind.domains.words import parse_labels, words_of_many
 from sitekind.texts.labels import as_cells
 from sitekind.training.options import TrainOptions
 
@@ -25,7 +24,7 @@ def drivers(judged: Judged, options: TrainOptions) -> pl.DataFrame:
     texts = [as_cells(each).str.head(_LETTERS) for each in data.columns(options.text)]
     if options.domain:
         names = parse_labels(as_cells(data.columns([options.domain]).to_series()))["name"]
-        texts.append(map_slices(lambda part: words_of_names(part).to_frame(), names, 5_000)[:, 0])
+        texts.append(words_of_many(names))
     words = pl.concat_str(texts, separator=" ", ignore_nulls=True).str.to_lowercase()
     uses = data.marks.select("row", "label", size=pl.len().over("label"), word=words)
     uses = uses.with_columns(pl.col("word").str.extract_all(WORD).list.unique()).explode("word")

@@ -1,7 +1,6 @@
 """Judging each row with a model that has not learned from it."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitekind.cleaning.rows import Labelled, has_text, read_labelled
+from sitekind.cleaning.models import identities, trained
+from sitekind.cleaning.rows import Labelled, has_text
 from sitekind.errors import InputError
 from sitekind.extras import needing_extra
+from sitekind.model.batches import Rows
 from sitekind.model.decisions import rounded
-from sitekind.model.inputs import Rows
-from sitekind.model.spec import Field
-from sitekind.options import build
 from sitekind.texts.classifier import Classifier
-from sitekind.texts.seen import identify
 from sitekind.training.options import AUTO, TrainOptions
 
 log = logging.getLogger("sitekind.training")
@@ -39,40 +36,6 @@ class Judged:
     true, both in view of the label. An outlier has only the first two."""
     models: list[Classifier]
     """For each fold."""
-
-
-def read_for_training(given: Any, options: Mapping[str, Any]) -> tuple[Labelled, TrainOptions]:
-    settings = build(TrainOptions, options)
-    if not settings.label:
-        raise InputError("Name the column of labels, with --label. Tags cannot be audited.")
-    if settings.teacher is not None:
-        raise InputError("A teacher may have learned the very labels to check. Leave it out.")
-    shown = [*settings.text, *filter(None, [settings.domain])]
-    return read_labelled(given, settings.label, shown, _titles(settings)), settings
-
-
-def identities(data: Labelled, options: TrainOptions) -> pl.DataFrame:
-    """As `identify` gives them."""
-    fields = [Field("", "letters", column=each) for each in options.text]
-    fields += [Field("", "letters", column=d, part="name") for d in filter(None, [options.domain])]
-    return identify(data.columns(_titles(options)), fields, options.group)
-
-
-def trained(options: TrainOptions, *parts: tuple[Labelled, pl.Series | str]) -> Classifier:
-    """A model of these rows as they are now labelled, each with its split."""
-    with needing_extra():
-        from sitekind.training.pipeline import train_on
-
-    tables = (
-        data.columns(_titles(options)).with_columns(
-            data.labels.alias(str(options.label)), split=pl.lit(split)
-        )
-        for data, split in parts
-    )
-    table = pl.concat(tables, how="vertical_relaxed")
-    return train_on(
-        table, replace(options, min_class_rows=options.min_class_rows or 1, merge_labels=True)
-    )
 
 
 def out_of_fold(data: Labelled, options: TrainOptions, folds: int) -> Judged:
@@ -124,10 +87,6 @@ def out_of_fold(data: Labelled, options: TrainOptions, folds: int) -> Judged:
         is_odd &= pl.lit(split == "train") & (is_odd.mean().over("label") < 0.5)
         is_learned = ~rows.select(is_odd).to_series()
     return judged(luck % folds, folds, is_learned, "fold")
-
-
-def _titles(options: TrainOptions) -> list[str]:
-    return [*options.columns, *filter(None, (options.group, options.tags))]
 
 
 def _judge(models: list[Classifier], data: Labelled, fold: NDArray[Any]) -> pl.DataFrame:

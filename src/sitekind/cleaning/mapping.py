@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from sitekind.errors import InputError
+from sitekind.tables.cells import as_written
 from sitekind.tables.layout import Named
 from sitekind.tables.memory import as_table
-from sitekind.tables.write import as_written
 from sitekind.texts.fields import with_titles
-from sitekind.texts.labels import as_cells, distinct, folded, respelled
+from sitekind.texts.labels import as_cells, distinct, folded, spelled_like
 
 COLUMNS = ["label", "new_label"]
 OTHERS = "*"
@@ -72,4 +72,4 @@ def _rules(mapping: Any) -> pl.DataFrame:
     old, new = (as_written(as_cells(each)).str.strip_chars() for each in columns)
     if len(lost := new.filter(old.is_null()).drop_nulls()):
         raise InputError(f'In {called}, the new label "{lost[0]}" has no label beside it.')
-    return pl.DataFrame([old, respelled(new, distinct(new)["label"].to_list())]).drop_nulls("label")
+    return pl.DataFrame([old, spelled_like(new, new)]).drop_nulls("label")

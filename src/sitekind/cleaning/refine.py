@@ -1,33 +1,29 @@
 """The loop: apply decisions, retrain, score on fixed rows, and audit again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from sitekind.cleaning.audit import Audit, audit_of, doubts
-from sitekind.cleaning.decisions import Decision, decided, read_decisions, typed_into
-from sitekind.cleaning.folds import Judged, identities, out_of_fold, read_for_training, trained
+from sitekind.cleaning.benchmark import read_benchmark
+from sitekind.cleaning.decisions import decided, read_decisions
+from sitekind.cleaning.folds import Judged, out_of_fold
+from sitekind.cleaning.models import identities, read_for_training, trained
 from sitekind.cleaning.options import RefineOptions
-from sitekind.cleaning.rows import Labelled, has_text
-from sitekind.cleaning.sheet import read_sheet, sheet_of
-from sitekind.errors import InputError
+from sitekind.cleaning.rows import Labelled
 from sitekind.options import apart
 from sitekind.scoring.scores import score_guesses
 from sitekind.scoring.sections import Section, as_text, noted
-from sitekind.tables.layout import Named, has_column
-from sitekind.tables.memory import as_table
 from sitekind.texts.classifier import Classifier
-from sitekind.texts.labels import distinct, folded, respelled
+from sitekind.texts.labels import spelled_like
 from sitekind.texts.seen import Seen
 from sitekind.training import splits
-from sitekind.training.options import TrainOptions
 
 _FEW_CHANGES = 0.005  # of the rows, below which the loop has settled
 _CLEAR = 0.95  # the probability that a guess is true, from which it replaces the label
 _DOUBTFUL = 0.8  # the doubt from which any other row is left out of a round's model
 _LEAST_ODDS = 2  # of the guess against the label, by the model alone
-_LEAST_BENCHMARK = 20
 
 
 @dataclass(frozen=True)
@@ -54,31 +50,13 @@ class Refined:
         return as_text([Section("Rounds", rows, header, shown=len(rows)), noted(self.notes)])
 
 
-def draw_benchmark(table: Any, count: int, **options: Any) -> pl.DataFrame:
-    """A random sample as a sheet for review. The options are `TrainOptions`'.
-
-    It has no suggestions, which would lean the reviewer toward the model.
-    """
-    data, settings = read_for_training(table, options)
-    data = data.filter(data.labels.is_not_null() & has_text(data))
-    data = data.filter(folded(data.marks["text"]).is_first_distinct())
-    if not _LEAST_BENCHMARK <= count <= len(data) // 2:
-        raise InputError(
-            f"A benchmark takes from {_LEAST_BENCHMARK} rows to half of the table's {len(data):,}."
-        )
-    order = pl.int_range(len(data), eager=True).sample(count, shuffle=True, seed=settings.seed)
-    return sheet_of(data.take(order))
-
-
 def refine(table: Any, **options: Any) -> Refined:
     """Run the loop. The options are `RefineOptions`' and `TrainOptions`'."""
     asked, training = apart(RefineOptions, options)
     source, settings = read_for_training(table, training)
     decisions = read_decisions(asked.decisions)
-    benchmark, typed, note = _benchmark(source, settings, asked.benchmark, decisions)
-    benchmark = benchmark.relabelled(
-        respelled(benchmark.labels, distinct(source.labels)["label"].to_list())
-    )
+    benchmark, typed, note = read_benchmark(source, settings, asked.benchmark, decisions)
+    benchmark = benchmark.relabelled(spelled_like(benchmark.labels, source.labels))
     reviewed, is_reviewed = decided(source, decisions | typed)
     marks = identities(reviewed, settings)
     is_held = Seen.of(identities(benchmark, settings)).has(marks)
@@ -127,49 +105,6 @@ def refine(table: Any, **options: Any) -> Refined:
         pl.concat(changes).with_columns(kept=pl.col("round") <= kept),
         notes,
     )
-
-
-def _benchmark(
-    source: Labelled, options: TrainOptions, given: Any, decisions: dict[str, Decision]
-) -> tuple[Labelled, dict[str, Decision], str]:
-    """The rows to score on, any decisions that are typed into their sheet, and what they are."""
-    typed: dict[str, Decision] = {}
-    if given is None:
-        rows = source.filter(splits.assign(identities(source, options)["key"], None) == "test")
-        about = (
-            "of the test split, as the table has them. A reviewed --benchmark is a truer measure"
-        )
-    elif _is_sheet(given):
-        typed = {each.key: each for each in typed_into(given)}
-        keys = set(read_sheet(given)["key"])
-        if waiting := len(keys - decisions.keys() - typed.keys()):
-            raise InputError(
-                f"{waiting:,} rows of the benchmark have no decision. Finish its review, and give "
-                "the file of decisions with --decisions."
-            )
-        own = source.keys()
-        drawn = own.is_in(list(keys)) & own.is_first_distinct()
-        rows, about = decided(source.filter(drawn), decisions | typed)[0], "of the drawn benchmark"
-    else:
-        columns = {name: getattr(options, name) for name in ("text", "domain", "label")}
-        rows, about = read_for_training(given, columns)[0], "of the benchmark"
-        missing = [title for title in (options.group, options.tags) if title]
-        absent = [t for t in missing if not has_column(t, rows.table.columns)]
-        rows = replace(
-            rows, table=rows.table.with_columns(pl.lit(None, pl.String).alias(t) for t in absent)
-        )
-    rows = rows.filter(rows.labels.is_not_null() & has_text(rows))
-    if len(rows) < _LEAST_BENCHMARK:
-        raise InputError(
-            f"There are {len(rows)} rows to score on, and it takes {_LEAST_BENCHMARK}. Give a "
-            "larger --benchmark, or draw one from this table."
-        )
-    return rows, typed, f"The scores are on {len(rows):,} rows {about}."
-
-
-def _is_sheet(given: Any) -> bool:
-    titles = as_table(given, Named(["key", "decision"]))[0].columns
-    return all(has_column(name, titles) for name in ("key", "decision"))
 
 
 def _corrected(data: Labelled, judged: Judged, settled: pl.Series) -> tuple[Labelled, pl.Series]:

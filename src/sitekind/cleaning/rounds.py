@@ -13,7 +13,8 @@ from sitekind.cleaning.sheet import read_sheet
 from sitekind.errors import InputError, OutputError
 from sitekind.journal import Journal
 from sitekind.model.folder import check_destination
-from sitekind.tables.write import Format, refuse_overwrite, write_batches
+from sitekind.tables.destination import Format, refuse_overwrite
+from sitekind.tables.write import write_batches
 
 _TABLES = ("table", "audit", "changes")
 

@@ -11,7 +11,7 @@ from sitekind.errors import InputError
 from sitekind.tables.layout import Named, column_called
 from sitekind.tables.memory import as_table
 from sitekind.texts.fields import with_titles
-from sitekind.texts.labels import as_cells, as_labels, distinct, folded, respelled
+from sitekind.texts.labels import as_cells, as_labels, folded, spelled_like
 
 BETWEEN_TEXTS = " | "
 
@@ -77,7 +77,7 @@ def read_labelled(
     title = column_called(label, table.columns, called)
     labels = as_labels(table[title]).str.strip_chars()
     cells = [as_cells(each).fill_null("") for each in with_titles(table, shown, called)]
-    marks = pl.DataFrame({"label": respelled(labels, distinct(labels)["label"].to_list())})
+    marks = pl.DataFrame({"label": spelled_like(labels, labels)})
     text = pl.concat_str(cells or [pl.lit("")], separator=BETWEEN_TEXTS)
     marks = marks.with_columns(text=text).with_row_index("row", 1)
     return Labelled(table, called, title, marks, shown)

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from sitekind.cleaning.folds import out_of_fold, read_for_training
+from sitekind.cleaning.folds import out_of_fold
 from sitekind.cleaning.mapping import levels_of, mapped
+from sitekind.cleaning.models import read_for_training
 from sitekind.cleaning.options import ShapeOptions
 from sitekind.cleaning.rows import read_labelled
 from sitekind.errors import InputError

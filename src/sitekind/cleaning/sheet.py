@@ -8,9 +8,9 @@ import polars as pl
 from sitekind.cleaning.rows import Labelled
 from sitekind.errors import InputError
 from sitekind.tables.answered import beside
+from sitekind.tables.cells import as_written
 from sitekind.tables.layout import Named, has_column
 from sitekind.tables.memory import as_table
-from sitekind.tables.write import as_written
 from sitekind.texts.fields import with_titles
 from sitekind.texts.labels import as_cells
 

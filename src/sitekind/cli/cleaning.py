@@ -12,11 +12,13 @@ from sitekind.atomic import together
 from sitekind.cleaning.decisions import Decisions
 from sitekind.cleaning.options import AuditOptions, CleanOptions, RefineOptions, ShapeOptions
 from sitekind.cleaning.rounds import check_folder, check_sheet, save_round
-from sitekind.cli.options import destination, given, options_of, reading, writing
+from sitekind.cli.files import destination
+from sitekind.cli.options import given, options_of, reading, writing
 from sitekind.errors import InputError
 from sitekind.extras import needing_extra
+from sitekind.tables.destination import Format, refuse_shared
 from sitekind.tables.read import Source
-from sitekind.tables.write import Format, refuse_shared, write_batches
+from sitekind.tables.write import write_batches
 from sitekind.training.options import TrainOptions
 
 _training = options_of(TrainOptions, without=("quiet", "teacher", "unlabelled", "merge_labels"))

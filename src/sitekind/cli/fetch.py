@@ -10,15 +10,16 @@ import click
 from click import option
 
 from sitekind.atomic import replacing
+from sitekind.cli.files import destination
 from sitekind.cli.names import opened_names, refuse_file
-from sitekind.cli.options import destination, given, options_of, rows_in_and_out, site_options
+from sitekind.cli.options import given, options_of, rows_in_and_out, site_options
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.columns import as_column
 from sitekind.domains.parse import parse_name
 from sitekind.options import apart
 from sitekind.pages.classifier import PageClassifier
 from sitekind.tables.answered import beside
-from sitekind.tables.write import Format, refuse_shared
+from sitekind.tables.destination import Format, refuse_shared
 from sitekind.web.batches import fetch_batches
 from sitekind.web.options import FetchOptions
 

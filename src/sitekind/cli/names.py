@@ -11,17 +11,19 @@ import click
 import polars as pl
 from click import option
 
-from sitekind.cli.options import destination, on_ray, rows_in_and_out, site_options, source_of
+from sitekind.cli.files import destination, source_of
+from sitekind.cli.options import on_ray, rows_in_and_out, site_options
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.cluster import tables_on_ray
 from sitekind.columns import as_column
 from sitekind.domains.words import split_names
 from sitekind.errors import InputError
-from sitekind.names.classifier import OPTIONS, NameClassifier
+from sitekind.names.classifier import NameClassifier
 from sitekind.names.column import name_column
+from sitekind.names.options import OPTIONS
 from sitekind.tables.answered import answered
+from sitekind.tables.destination import Format
 from sitekind.tables.read import Source, Table, open_table
-from sitekind.tables.write import Format
 
 
 @click.command()

@@ -1,6 +1,5 @@
 """Options that several commands share, and those that come from a dataclass."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -10,11 +9,8 @@ import click
 from click import option
 
 from sitekind.cluster import LOCAL
-from sitekind.errors import InputError
 from sitekind.options import flag_of, item_type
-from sitekind.tables.parquet import parquet_files
-from sitekind.tables.read import STDIN, Source
-from sitekind.tables.write import Format, choose_format, refuse_overwrite
+from sitekind.tables.destination import Format
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -119,27 +115,3 @@ def options_of(kind: Any, without: Sequence[str] = ()) -> Callable[[Command], Co
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user gave."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-def source_of(noun: str, values: Sequence[str], file: str | None, **reading: Any) -> Source | None:
-    """The file to read, unless the values are on the command line."""
-    if values and (file or any(reading.values())):
-        raise InputError(f"Give either {noun}, or a file with -i and its options, not both.")
-    if not values and file is None and sys.stdin.isatty():
-        raise InputError(f"Give some {noun}, or a file with -i. See --help.")
-    reading.pop("column", None)
-    return None if values else Source(STDIN if file is None else file, **reading)
-
-
-def destination(
-    output: Path | None, form: Format | None, *sources: Source | Path | None
-) -> tuple[Path | None, Format]:
-    """Where and how to write rows. None is standard output."""
-    output = None if str(output) == "-" else output
-    form = choose_format(output, form)
-    for source in filter(None, sources):
-        path = source.path if isinstance(source, Source) else source
-        is_folder = isinstance(source, Source) and output and output.exists()
-        for file in parquet_files(path) if is_folder else [Path(path)]:
-            refuse_overwrite(output, None if path == STDIN else file)
-    return output, form

@@ -5,14 +5,15 @@ from typing import Any
 
 import click
 
-from sitekind.cli.options import destination, on_ray, reading, site_options, writing
+from sitekind.cli.files import destination
+from sitekind.cli.options import on_ray, reading, site_options, writing
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.errors import InputError
 from sitekind.pages.batches import classify_sources
 from sitekind.pages.classifier import PageClassifier
 from sitekind.pages.files import is_table_path
+from sitekind.tables.destination import Format
 from sitekind.tables.read import STDIN, Source
-from sitekind.tables.write import Format
 
 
 @click.command()

@@ -11,25 +11,18 @@ import polars as pl
 from click import option
 
 from sitekind.atomic import together
-from sitekind.cli.options import (
-    destination,
-    given,
-    on_ray,
-    options_of,
-    reading,
-    rows_in_and_out,
-    source_of,
-)
+from sitekind.cli.files import destination, source_of
+from sitekind.cli.options import given, on_ray, options_of, reading, rows_in_and_out
 from sitekind.cli.progress import Tally, write_rows
 from sitekind.cluster import tables_on_ray
 from sitekind.columns import as_column
 from sitekind.errors import InputError
-from sitekind.model.folder import SPEC_FILE, TOKENIZER_FILE
+from sitekind.model.folder import REPORT_FILES, SPEC_FILE
 from sitekind.scoring.evaluation import EvaluateOptions
 from sitekind.scoring.report import is_json
 from sitekind.tables.answered import answered
+from sitekind.tables.destination import Format, refuse_overwrite
 from sitekind.tables.read import Source, open_batches
-from sitekind.tables.write import Format, refuse_overwrite
 from sitekind.texts.answers import PredictOptions
 from sitekind.texts.classifier import load
 
@@ -107,11 +100,13 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a model on a labelled table, leaving out the rows that it learned from."""
+    classifier = load(model)
+    kept = [model / name for name in (SPEC_FILE, *classifier.model.files.keys() - REPORT_FILES)]
     for path in output:
         is_json(path)
-        for source in (Path(table), model / SPEC_FILE, model / TOKENIZER_FILE):
+        for source in (Path(table), *kept):
             refuse_overwrite(path, source)
-    report = load(model).evaluate(Source(table, encoding, sheet), **given(options))
+    report = classifier.evaluate(Source(table, encoding, sheet), **given(options))
     with together():
         for path in output:
             report.save(path)

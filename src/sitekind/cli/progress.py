@@ -10,7 +10,8 @@ from typing import Any, Literal
 import polars as pl
 
 from sitekind.errors import printable
-from sitekind.tables.write import Format, write_batches
+from sitekind.tables.destination import Format
+from sitekind.tables.write import write_batches
 
 _LINES = 40
 

@@ -10,11 +10,13 @@ import polars as pl
 from click import option
 
 from sitekind import training
-from sitekind.cli.options import Numbers, destination, given, options_of, reading, type_of
+from sitekind.cli.files import destination
+from sitekind.cli.options import Numbers, given, options_of, reading, type_of
 from sitekind.errors import InputError
 from sitekind.model.folder import check_destination
+from sitekind.tables.destination import Format
 from sitekind.tables.read import Source
-from sitekind.tables.write import Format, write_batches
+from sitekind.tables.write import write_batches
 from sitekind.training.options import TrainOptions
 
 

@@ -23,6 +23,7 @@ NAME = Field("name", "text", MAX_HOST_LENGTH)
 # Given to a bare label, so that it parses like any other name.
 _ANY_SUFFIX = ".com"
 NOT_BARE = "[./:@。]"
+_SLICE = 5_000
 
 
 class Splitter:
@@ -62,6 +63,11 @@ def words_of_names(names: pl.Series, splitter: Splitter | None = None) -> pl.Ser
     return marked.str.replace_all("> <|[<>]", "")
 
 
+def words_of_many(names: pl.Series) -> pl.Series:
+    """`words_of_names` on every core."""
+    return map_slices(lambda part: words_of_names(part).to_frame(), names, _SLICE).to_series()
+
+
 def parse_labels(given: pl.Series) -> pl.DataFrame:
     """As `parse_names`, but a label with no suffix, such as `patreon`, is a name too."""
     bare = ~given.str.contains(NOT_BARE).fill_null(True) & (given.str.strip_chars(SPACE) != "")
@@ -93,4 +99,4 @@ def split_names(names: Iterable[Any]) -> pl.DataFrame:
         words = _shipped().split(parsed["name"])
         return parsed.select(given.alias("input"), "domain", words.alias("words"), "error")
 
-    return map_slices(split, as_column(names), 5_000)
+    return map_slices(split, as_column(names), _SLICE)

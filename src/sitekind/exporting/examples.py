@@ -8,7 +8,7 @@ import numpy as np
 
 from sitekind.columns import as_text
 from sitekind.domains.parse import parse_name
-from sitekind.model.inputs import Arrays
+from sitekind.model.batches import Arrays
 from sitekind.model.runtime import Model
 from sitekind.model.spec import FAMILIAR, KNOWN_TAGS
 from sitekind.names.classifier import NameClassifier

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sitekind.model.inputs import Arrays, Rows
+from sitekind.model.batches import Arrays, Rows
 from sitekind.model.spec import FAMILIAR, Spec
 
 
@@ -126,12 +126,12 @@ class Decider:
             if (labels := self._label_series.get(name)) is None:
                 columns[name] = pl.Series(values)
             elif name in self._sets:
-                columns[name] = self._sets[name].gather(np.packbits(values, 1, "little")[:, 0])
+                columns[name] = self._sets[name][np.packbits(values, 1, "little")[:, 0]]
             elif values.ndim == 2:
                 rows, places = np.divmod(np.flatnonzero(values), values.shape[1])
-                columns[name] = lists_by_row(labels.gather(places + 1), rows, len(values))
+                columns[name] = lists_by_row(labels[places + 1], rows, len(values))
             else:
-                columns[name] = labels.gather(values)
+                columns[name] = labels[values]
         return pl.DataFrame([column.alias(name) for name, column in columns.items()])
 
     @cached_property

@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 
 from sitekind.errors import InputError, ModelError
+from sitekind.model.batches import Arrays
 from sitekind.model.decisions import Decider
 from sitekind.model.folder import GRAPH_FILE, TOKENIZER_FILE, read_folder, write_folder
-from sitekind.model.inputs import Arrays, Inputs
+from sitekind.model.inputs import Inputs
 from sitekind.model.session import Session
 from sitekind.model.spec import ATTENTION, Spec
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sitekind.model.inputs import Arrays, Encoded
+from sitekind.model.batches import Arrays, Encoded
 from sitekind.parallel import map_in_order
 
 # Its official builds report to Microsoft and store a device id, unless told before they load.

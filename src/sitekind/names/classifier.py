@@ -1,12 +1,11 @@
 """Names in, answers out."""
 
-import copy
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -21,14 +20,14 @@ from sitekind.explain.occlusion import Case, explain
 from sitekind.explain.pieces import name_pieces
 from sitekind.explain.spans import Explanation, as_columns, reason_of
 from sitekind.model.runtime import Model
-from sitekind.names.overrides import Overrides, OverrideSource
+from sitekind.names.options import CODES, SiteOptions, result_columns
+from sitekind.names.overrides import Overrides
 from sitekind.names.taxonomy import codes_of, entries
 from sitekind.parallel import map_slices
 from sitekind.tables.parquet import BATCH_ROWS
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "names"
 
-_CODES = ("iab", "naics")
 _BY_NAME = pl.Series("evidence", ["name"])
 _RENAMED = {"topic_best_guess": "best_guess", "topic_confidence": "confidence"}
 
@@ -55,32 +54,7 @@ class NameResult:
     explanation: Explanation = ()
 
 
-COLUMNS = [each.name for each in fields(NameResult)][:-4]  # the rest have to be asked for
-
-
-@dataclass(frozen=True, kw_only=True)
-class SiteOptions:
-    """Those that classifying names and classifying pages have alike."""
-
-    min_confidence: float | None = None
-    """`topic` is None below this. By default it is where 89% of the answers on val are right."""
-    codes: bool = False
-    """Whether to give the IAB Content 3.1 and NAICS codes of the topic or subtopic."""
-    overrides: OverrideSource | None = None
-    """Your own answers: a file with the columns domain and topic, a mapping, or "well-known"."""
-    model: str | os.PathLike[str] | None = None
-    """A model folder to use instead of the shipped one."""
-    explain: bool = False
-    """Whether to say how much each word speaks for the answer."""
-
-    def with_options(self, min_confidence: float | None, codes: bool, explain: bool) -> Self:
-        """The same models and overrides, which are not read again."""
-        changed = copy.copy(self)
-        vars(changed).update(min_confidence=min_confidence, codes=codes, explain=explain)
-        return changed
-
-
-OPTIONS = [each.name for each in fields(SiteOptions)]
+COLUMNS = result_columns(NameResult)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,7 +128,7 @@ class NameClassifier(SiteOptions):
                 default=None,
                 return_dtype=pl.String,
             )
-            for code in _CODES
+            for code in CODES
             if self.codes
         }
         answers = rows.select(COLUMNS, **codes) if codes else rows[COLUMNS]

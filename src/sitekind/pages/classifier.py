@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import compress, repeat
 from pathlib import Path
@@ -19,7 +19,8 @@ from sitekind.explain.occlusion import Case, explain
 from sitekind.explain.pieces import value_piece, word_pieces, words_of
 from sitekind.explain.spans import Explanation, Span, as_columns, reason_of
 from sitekind.model.runtime import Model
-from sitekind.names.classifier import OPTIONS, NameClassifier, SiteOptions
+from sitekind.names.classifier import NameClassifier
+from sitekind.names.options import OPTIONS, SiteOptions, result_columns
 from sitekind.names.taxonomy import codes_of
 from sitekind.options import build
 from sitekind.pages.extract import LENGTHS, PageProblem, PageText
@@ -120,7 +121,7 @@ class PageClassifier(SiteOptions):
 
     def as_frame(self, results: Sequence[PageResult]) -> pl.DataFrame:
         """A row for each result, with the columns that the options ask for."""
-        names = [each.name for each in fields(PageResult)][: -2 if self.codes else -4]
+        names = result_columns(PageResult, self.codes)
         columns = [
             pl.Series(
                 name, [getattr(each, name) for each in results], _TYPES.get(name, pl.String())

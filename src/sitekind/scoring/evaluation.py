@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from sitekind.errors import InputError
-from sitekind.model.inputs import Arrays
+from sitekind.model.batches import Arrays
 from sitekind.model.spec import Head
 from sitekind.options import check, option
 from sitekind.scoring.report import LEFT_OUT, Report

@@ -67,7 +67,7 @@ class Report:
 
     def to_html(self) -> str:
         """One page that loads nothing else, and has no script."""
-        from sitekind.scoring.page import as_html
+        from sitekind.scoring.report_html import as_html
 
         return as_html(self)
 

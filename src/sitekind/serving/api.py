@@ -26,7 +26,7 @@ from sitekind.serving.metrics import Metrics, Timed
 from sitekind.serving.pool import Pool
 from sitekind.serving.site import STATIC, new_site
 from sitekind.serving.upload import labelled_file
-from sitekind.tables.write import Format
+from sitekind.tables.destination import Format
 from sitekind.texts.classifier import Classifier
 
 _ROWS: dict[str, Any] = {"responses": {200: {"model": bodies.Rows}}}

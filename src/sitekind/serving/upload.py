@@ -12,8 +12,9 @@ from sitekind.errors import InputError, OutputError
 from sitekind.names.classifier import NameClassifier
 from sitekind.names.column import name_column
 from sitekind.tables.answered import answered
+from sitekind.tables.destination import Format
 from sitekind.tables.read import Source, open_table
-from sitekind.tables.write import Format, write_batches
+from sitekind.tables.write import write_batches
 
 MAX_ROWS, MAX_UNPACKED_BYTES = 1_000_000, 512 << 20
 

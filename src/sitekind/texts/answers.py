@@ -9,8 +9,8 @@ import polars as pl
 
 from sitekind.errors import InputError
 from sitekind.explain.spans import Explanation
+from sitekind.model.batches import Arrays, Rows
 from sitekind.model.decisions import lists_by_row, most_probable, ranked, rounded
-from sitekind.model.inputs import Arrays, Rows
 from sitekind.model.runtime import Model
 from sitekind.model.spec import FAMILIAR, KNOWN_TAGS
 from sitekind.options import check, option

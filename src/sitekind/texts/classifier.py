@@ -15,8 +15,8 @@ from sitekind.domains.words import Splitter
 from sitekind.errors import InputError, ModelError
 from sitekind.explain.occlusion import explain
 from sitekind.explain.spans import Explanation, as_columns, reason_of
+from sitekind.model.batches import Arrays
 from sitekind.model.folder import SEEN_FILE, SPLITTER_FILE
-from sitekind.model.inputs import Arrays
 from sitekind.model.runtime import Model
 from sitekind.model.spec import FAMILIAR, KNOWN_TAGS
 from sitekind.options import build

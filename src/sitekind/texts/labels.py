@@ -70,6 +70,11 @@ def distinct(column: pl.Series) -> pl.DataFrame:
     return labels.value_counts(name="rows").sort("rows", "label", descending=[True, False])
 
 
+def spelled_like(column: pl.Series, other: pl.Series) -> pl.Series:
+    """Labels in the spelling that is commonest in another column, or in their own."""
+    return respelled(column, distinct(other)["label"].to_list())
+
+
 def respelled(column: pl.Series, labels: Sequence[str]) -> pl.Series:
     """Labels or lists of them, each spelled as the first of `labels` that differs only in form."""
     known = pl.Series(labels, dtype=pl.String)

@@ -12,9 +12,10 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from sitekind import metrics
+from sitekind.model.batches import Arrays
 from sitekind.model.decisions import rounded
 from sitekind.model.folder import GRAPH_FILE, TOKENIZER_FILE
-from sitekind.model.inputs import Arrays, Inputs
+from sitekind.model.inputs import Inputs
 from sitekind.model.runtime import Model
 from sitekind.model.session import Session
 from sitekind.model.spec import FAMILIAR, Head

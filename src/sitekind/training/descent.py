@@ -32,7 +32,7 @@ def descend(
     longer improves, and keeps the best.
     """
     learned = [each for each in network.parameters() if each.requires_grad]
-    optimizer = torch.optim.AdamW(learned, weight_decay=weight_decay, fused=True)
+    optimizer = torch.optim.AdamW([{"params": learned}], weight_decay=weight_decay, fused=True)
     tables = [module for module in network.modules() if isinstance(module, SparseEmbedding)]
     warm_up = max(1, min(100, len(batches) / 10))
     checks = {math.ceil(len(batches) * (at + 1) / _CHECKS) for at in range(_CHECKS)}

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, embedding_bag
+from torch.nn.functional import embedding_bag
 
 _EPSILON = 3e-3
 
@@ -42,38 +42,3 @@ class SparseEmbedding(nn.Module):
         self._squares[rows] = squares
         steps = -self.learning_rate * self.pace * (squares + _EPSILON).rsqrt()
         self.table.index_add_(0, rows, total.mul_(steps[:, None]))
-
-
-class Stored(nn.Module):
-    """A trained table at one byte a number."""
-
-    def __init__(self, table: Tensor) -> None:
-        super().__init__()
-        self.steps = nn.Buffer(table.abs().amax(0).clamp(min=1e-6) / 127)
-        self.table = nn.Buffer((table / self.steps).round().to(torch.int8))
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return embedding(rows, self.table).float() * self.steps
-
-
-class QuantizedEmbedding(nn.Module):
-    """A trained `SparseEmbedding` at one byte a weight."""
-
-    def __init__(self, trained: SparseEmbedding) -> None:
-        super().__init__()
-        # A few rows are far larger than the rest, and clipping them leaves finer steps for all.
-        peaks = trained.table.abs().amax(1)
-        self.scale = float(peaks[peaks > 0].quantile(0.9999)) / 127
-        self.table = nn.Buffer((trained.table / self.scale).round().clamp(-127, 127).to(torch.int8))
-
-    def forward(self, bags: Tensor) -> Tensor:
-        rows = embedding(bags, self.table)
-        if not torch.onnx.is_in_onnx_export():
-            return rows.sum(0) * self.scale
-        # ONNX Runtime adds bytes far faster as a product with ones than with Cast and ReduceSum.
-        ones = torch.ones(1, bags.shape[0], dtype=torch.uint8)
-        flat = rows.flatten(1)
-        sums = torch.onnx.ops.symbolic(
-            "MatMulInteger", (ones, flat), dtype=torch.int32, shape=(1, flat.shape[1])
-        )
-        return sums.view(rows.shape[1:]).float() * self.scale

@@ -1,6 +1,6 @@
 """Putting an ONNX graph together from single operators and from whole graphs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -117,12 +117,19 @@ class Graph:
     def serialize(
         self, outputs: Mapping[str, str], kinds: Sequence[onnx.ValueInfoProto] = ()
     ) -> bytes:
-        """The graph so far, with these values as its named outputs. It can still be added to.
+        """What these values need of the graph so far, with them as its named outputs.
 
         A graph that is stored states its outputs' `kinds`, which some runtimes need.
         """
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(_ML, 4)]
-        model = helper.make_model(self._proto, ir_version=9, opset_imports=opsets)
+        needed, nodes = set(outputs.values()), []
+        for node in reversed(self._proto.node):
+            if not needed.isdisjoint(node.output):
+                needed.update(_read_by(node))
+                nodes.append(node)
+        constants = [each for each in self._proto.initializer if each.name in needed]
+        graph = helper.make_graph(nodes[::-1], self._proto.name, self._proto.input, [], constants)
+        model = helper.make_model(graph, ir_version=9, opset_imports=opsets)
         for name, value in outputs.items():
             model.graph.node.append(helper.make_node("Identity", [value], [name]))
         model.graph.output.extend(kinds or [onnx.ValueInfoProto(name=name) for name in outputs])
@@ -140,6 +147,13 @@ class Graph:
     def _name(self, stem: str) -> str:
         self._count += 1
         return f"{self._prefix}{stem}.{self._count}"
+
+
+def _read_by(node: onnx.NodeProto) -> Iterator[str]:
+    """A loop's body may read the values around it."""
+    yield from node.input
+    for inner in (each for attribute in node.attribute for each in attribute.g.node):
+        yield from _read_by(inner)
 
 
 def _packed(numbers: NDArray[Any]) -> TensorProto:

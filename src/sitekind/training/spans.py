@@ -142,7 +142,7 @@ class Dictionary:
                 costs[word] = -math.log(share)
         self.size = int(len(costs) * 1.02) + 64
         slot_count = 1 << self.size.bit_length()
-        bucket_count = max(1024, slot_count // 2)
+        bucket_count = max(1024, slot_count // 4)
         self.keys = np.zeros(slot_count, np.int64)
 
         buckets: defaultdict[int, dict[int, bytes]] = defaultdict(dict)

@@ -17,7 +17,7 @@ from sitekind.training.concepts import Concepts
 from sitekind.training.counts import Counts, best_keys
 from sitekind.training.graphs import Graph
 from sitekind.training.letters import Letters, hashes_in
-from sitekind.training.network import Examples
+from sitekind.training.network import Examples, autocast
 from sitekind.training.words import FIRST_WORD, WordFields
 
 _VOTES = 8  # of each voter
@@ -100,7 +100,8 @@ def _of_words(words: WordFields, concepts: Concepts, tags: sparse.csr_array) -> 
 
     lenders, vectors = np.argsort(-rows, kind="stable")[:_LENDERS], concepts.words[FIRST_WORD:]
     most, lent = min(_NEIGHBOURS, len(lenders)), vectors[lenders].T
-    best = [(part @ lent).topk(most) for part in vectors.split(256)]
+    with autocast("cpu"):
+        best = [(part @ lent).float().topk(most) for part in vectors.split(256)]
     cosines, nearest = (torch.cat(each).numpy() for each in zip(*best, strict=True))
     own, nearest = np.arange(len(rows)).repeat(most), lenders[nearest.ravel()]
     weights = 2 * cosines.ravel().clip(0) ** 6 * _LENT_ROWS / rows[nearest].clip(_LENT_ROWS)

@@ -16,6 +16,7 @@ from sitekind.pages.classifier import PageClassifier
 from sitekind.pages.page import Page
 from sitekind.web.options import FetchOptions
 from sitekind.web.state import State
+from sitekind.web.tasks import Tasks
 from sitekind.web.visit import Visit, Visitor
 
 _ROWS = 200  # in a batch of answers
@@ -73,7 +74,7 @@ def fetch_batches(
             return found
 
         async def visit_all(names: list[str | None]) -> list[Visit]:
-            return await asyncio.gather(*map(visit, names))
+            return await asyncio.gather(*(visits.start(visit(each)) for each in names))
 
         def finish() -> tuple[pl.DataFrame, pl.DataFrame]:
             own, names, future = running.popleft()
@@ -83,6 +84,7 @@ def fetch_batches(
             return own, _answers(names, future.result(), classifier)
 
         visitor: Visitor = start(Visitor.start(options, resources)).result()
+        visits = Tasks(resources)
         running: deque[tuple[pl.DataFrame, list[str | None], Future[list[Visit]]]] = deque()
         for own, column in batches:
             for at in range(0, max(1, len(column)), _ROWS):
@@ -109,7 +111,7 @@ def _answers(
 
 @contextmanager
 def _loop_in_thread() -> Iterator[tuple[asyncio.AbstractEventLoop, AsyncExitStack]]:
-    """Downloads go on while the caller reads, classifies and writes. Leaving cancels them."""
+    """Downloads go on while the caller reads, classifies and writes. Leaving closes the stack."""
     ready: Future[tuple[asyncio.AbstractEventLoop, AsyncExitStack]] = Future()
     done = asyncio.Event()
 
@@ -117,10 +119,6 @@ def _loop_in_thread() -> Iterator[tuple[asyncio.AbstractEventLoop, AsyncExitStac
         async with AsyncExitStack() as resources:
             ready.set_result((asyncio.get_running_loop(), resources))
             await done.wait()
-            ours = [task for task in asyncio.all_tasks() if _is_visit(task)]
-            for task in ours:
-                task.cancel()
-            await asyncio.gather(*ours, return_exceptions=True)
 
     thread = threading.Thread(target=lambda: asyncio.run(live()), daemon=True)
     thread.start()
@@ -129,10 +127,3 @@ def _loop_in_thread() -> Iterator[tuple[asyncio.AbstractEventLoop, AsyncExitStac
     finally:
         ready.result()[0].call_soon_threadsafe(done.set)
         thread.join()
-
-
-def _is_visit(task: asyncio.Task[Any]) -> bool:
-    """The browser's own tasks must live until it has closed."""
-    return getattr(task.get_coro(), "__qualname__", "").startswith(
-        ("fetch_batches", "PoliteClient")
-    )

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from weakref import WeakValueDictionary
@@ -15,6 +16,7 @@ from sitekind.pages.extract import MAX_BYTES
 from sitekind.web.client import Client, Response, web_url
 from sitekind.web.failures import Failure
 from sitekind.web.options import ROBOT, FetchOptions
+from sitekind.web.tasks import Tasks
 
 MAX_REDIRECTS = 10
 
@@ -36,7 +38,8 @@ class Gates:
 
 
 class PoliteClient:
-    def __init__(self, client: Client, options: FetchOptions) -> None:
+    def __init__(self, client: Client, options: FetchOptions, stack: AsyncExitStack) -> None:
+        self._tasks = Tasks(stack)
         self._client, self._gates = client, Gates(options.per_host)
         self._longest_wait = options.timeout / 2
         self._robots: OrderedDict[URL, tuple[float, asyncio.Task[Protego | Failure]]] = (
@@ -52,7 +55,7 @@ class PoliteClient:
         origin, now = url.origin(), time.monotonic()
         since, task = self._robots.get(origin, (now, None))
         if task is None or now - since > _ROBOTS_SECONDS:
-            since, task = now, asyncio.create_task(self._rules(origin))
+            since, task = now, self._tasks.start(self._rules(origin))
         _remember(self._robots, origin, (since, task))
         rules = await asyncio.shield(task)  # other rows may be waiting for it
         if isinstance(rules, Failure):

@@ -60,7 +60,7 @@ def ways_to(given: str) -> list[URL]:
 class Visitor:
     @classmethod
     async def start(cls, options: FetchOptions, stack: AsyncExitStack) -> "Visitor":
-        visitor = cls(options, PoliteClient(Client(options, stack), options))
+        visitor = cls(options, PoliteClient(Client(options, stack), options, stack))
         if options.render:
             with needing_extra():
                 from sitekind.web.browser import renderer

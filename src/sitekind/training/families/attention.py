@@ -23,13 +23,14 @@ from sitekind.model.spec import ATTENTION, KNOWN_TAGS, Field
 from sitekind.training.batches import mixed_batches
 from sitekind.training.concepts import Concepts
 from sitekind.training.descent import descend
-from sitekind.training.embedding import SparseEmbedding, Stored
+from sitekind.training.embedding import SparseEmbedding
 from sitekind.training.export import export_into
 from sitekind.training.families import ngram
 from sitekind.training.features import Features
 from sitekind.training.graphs import Graph
 from sitekind.training.network import Examples, repeatable
 from sitekind.training.options import TrainOptions
+from sitekind.training.quantized import Stored
 from sitekind.training.targets import targets
 from sitekind.training.task import Draft, Task
 from sitekind.training.votes import with_votes
@@ -109,8 +110,12 @@ class Attention(nn.Module):
         if not self.label:
             return weights, scores
         tags, label = scores.split(self.sizes, 1)
-        meant = tags.softmax(1).detach() @ concepts[: self.sizes[0]]
-        return weights, tags, label + self.label(3 * meant + told.sum(1))
+        shares, meanings = tags.softmax(1).detach(), 3 * concepts[: self.sizes[0]]
+        if self.sizes[1] < self.width:  # the same product, in the cheaper order
+            meant = shares @ (meanings @ self.label.weight.T)
+        else:
+            meant = shares @ meanings @ self.label.weight.T
+        return weights, tags, label + meant + self.label(told.sum(1))
 
 
 def fit(task: Task, options: TrainOptions) -> Draft:

@@ -19,14 +19,16 @@ from sitekind.training import heads, splits
 from sitekind.training.batches import shuffled_batches
 from sitekind.training.calibration import calibrate
 from sitekind.training.descent import descend
-from sitekind.training.embedding import QuantizedEmbedding, SparseEmbedding
+from sitekind.training.embedding import SparseEmbedding
 from sitekind.training.export import export_into
 from sitekind.training.graphs import Graph
 from sitekind.training.network import Examples
+from sitekind.training.quantized import quantize
 from sitekind.training.spans import Dictionary, span_graph
 from sitekind.training.task import Draft
 
 _NGRAM_GAIN = 0.14  # a text has many more n-grams than words
+_RANGE_ROWS = 20_000
 _SIDE_WEIGHT = 0.3  # of the loss of every head but the first
 
 
@@ -36,6 +38,7 @@ class WordgramOptions:
     ngram_width: int = 32
     ngram_sizes: Sequence[int] = (4, 5, 6)
     ngram_bits: int = 18
+    category_width: int = 32
     hidden_width: int = 192
     epochs: int = 2
     batch_size: int = 1024
@@ -51,11 +54,12 @@ class Wordgram(nn.Module):
         self.words: nn.Module = SparseEmbedding(word_count, options.word_width)
         self.ngrams: nn.Module = SparseEmbedding(2**options.ngram_bits, options.ngram_width)
         self.categories = nn.ModuleList(
-            nn.Embedding(len(field.values) + 1, options.hidden_width) for field in spec.fields[1:]
+            SparseEmbedding(len(field.values) + 1, options.category_width)
+            for field in spec.fields[1:]
         )
-        for weight in self.categories.parameters():
-            nn.init.zeros_(weight)
-        self.hidden = nn.Linear(2 * options.word_width + options.ngram_width, options.hidden_width)
+        width = 2 * options.word_width + options.ngram_width
+        width += len(self.categories) * options.category_width
+        self.hidden = nn.Linear(width, options.hidden_width)
         self.heads = heads.Heads(spec, options.hidden_width)
 
     def features(self, word_ids: Tensor, ngram_ids: Tensor, *categories: Tensor) -> Tensor:
@@ -64,10 +68,8 @@ class Wordgram(nn.Module):
             self.words(word_ids[:1]),
             self.ngrams(ngram_ids) * _NGRAM_GAIN,
         ]
-        hidden = self.hidden(torch.cat(pooled, 1))
-        for embedding, places in zip(self.categories, categories, strict=True):
-            hidden = hidden + embedding(places)
-        return relu(hidden)
+        pooled += [each(at[None]) for each, at in zip(self.categories, categories, strict=True)]
+        return relu(self.hidden(torch.cat(pooled, 1)))
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         return tuple(self.heads(self.features(*inputs), None).values())
@@ -104,9 +106,7 @@ def train_wordgram(
 
     batches = shuffled_batches(examples.lengths, options.batch_size, options.epochs)
     descend(network, loss_of, batches, options.learning_rate, weight_decay=0.01)
-    for name, table in list(network.named_children()):
-        if isinstance(table, SparseEmbedding):
-            setattr(network, name, QuantizedEmbedding(table))
+    quantize(network, examples[torch.randperm(len(train))[:_RANGE_ROWS]][0])
 
     logits = export_into(graph, network, values, examples[torch.arange(3)][0])
     return calibrate(Draft(spec, graph, logits), val, options.precision)[0]
