@@ -63,7 +63,7 @@ def made_up_pages(data: Path, seed: int) -> pl.DataFrame:
 
     def page() -> dict[str, object]:
         language = rng.choice(languages)
-        topic = rng.choices([None, "gambling", rng.choice(topics)], [15, 1, 15])[0]
+        topic = rng.choices([None, "gambling", rng.choice(topics)], [15, 4, 15])[0]
         own, common = phrases[topic or "", language], phrases["common", language]
         if len(own) < 5:
             topic, own = None, rng.choice([[], phrases["any", language]])

@@ -36,6 +36,14 @@ def as_column(values: Iterable[Any]) -> pl.Series:
     return pl.Series([as_text(value) for value in values], dtype=pl.String)
 
 
+def place_among(values: Iterable[str], column: pl.Expr) -> pl.Expr:
+    """Each cell's place among distinct values, or null.
+
+    Keep it for reuse: it holds a hash table, which `is_in` or a new cast would build for each call.
+    """
+    return column.cast(pl.Enum(list(values)), strict=False).to_physical()
+
+
 def as_text(value: Any) -> str | None:
     """Any value as valid text. The marks that libraries use for a missing value give None."""
     if isinstance(value, bytes):

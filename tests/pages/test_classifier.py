@@ -45,6 +45,27 @@ def test_a_title_and_a_description_are_enough_in_other_languages():
 
 
 @pytest.mark.parametrize(
+    ("ordinary", "casino"),
+    [
+        (
+            "ร้านของเราขายก๋วยเตี๋ยวและข้าวมันไก่ อร่อยสดใหม่ทุกเช้า ตั้งอยู่ใกล้ตลาดริมแม่น้ำ",
+            "สล็อตออนไลน์ บาคาร่า เว็บตรงไม่ผ่านเอเย่นต์ ฝากถอนไม่มีขั้นต่ำ รับเครดิตฟรี",
+        ),
+        (
+            "我们的村子在山脚下，每年春天都有很多人来这里看花。大家可以在网站上查看开放时间。",
+            "澳门线上赌场，真人百家乐，体育投注，注册即送彩金，提款秒到账。",
+        ),
+    ],
+    ids=["Thai", "Chinese"],
+)
+def test_a_language_alone_is_no_risk(ordinary, casino):
+    result = classify_page(text=ordinary)
+    assert (result.status, result.risks) == ("live", ())
+    assert result.topic != "gambling"
+    assert classify_page(text=casino).risks == ("gambling",)
+
+
+@pytest.mark.parametrize(
     "html",
     [
         "<title>Welcome</title><a>Home</a><a>Our puppies</a><a>Litters</a><a>Stud dogs</a><a>Kennel</a><a>Contact</a>",

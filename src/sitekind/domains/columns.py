@@ -4,6 +4,7 @@ from functools import cache
 
 import polars as pl
 
+from sitekind.columns import place_among
 from sitekind.domains import parse
 from sitekind.domains.suffixes import suffixes
 
@@ -70,8 +71,7 @@ def _split(rows: pl.DataFrame) -> pl.DataFrame:
     if "subdomain" in rows:
         subdomain = pl.when(~pl.col("subdomain").str.contains(parse.PLUMBING)).then("subdomain")
         name = pl.concat_str(subdomain, name, separator=".", ignore_nulls=True)
-    # An Enum keeps its hash table, which `is_in` would build anew for every call.
-    known = parts["suffix"].cast(_suffixes(), strict=False).is_not_null()
+    known = parts.select(_is_known()).to_series()
     split = rows.hstack(parts).select("domain", "suffix", name=pl.when(known).then(name))
     deeper = (~known & parts["suffix"].is_not_null()).arg_true()
     if len(deeper) <= _FEW:
@@ -87,5 +87,5 @@ def _patched(table: pl.DataFrame, rows: pl.Series, patch: pl.DataFrame) -> pl.Da
 
 
 @cache
-def _suffixes() -> pl.Enum:
-    return pl.Enum(list(suffixes()))
+def _is_known() -> pl.Expr:
+    return place_among(suffixes(), pl.col("suffix")).is_not_null()

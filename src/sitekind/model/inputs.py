@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from sitekind.columns import place_among
 from sitekind.model.batches import Arrays, Encoded, Ragged
 from sitekind.model.spec import Field
 
@@ -128,12 +129,12 @@ class Inputs:
         return Ragged(flat, np.array([len(each) for each in ids]), limit, NO_TOKEN)
 
     def _numbered(self, field: Field, values: pl.Series) -> NDArray[Any]:
-        places = values.cast(self._enums[field.name], strict=False).to_physical()
+        places = values.to_frame().select(self._finders[field.name]).to_series()
         return np.asarray(np.fmax(places.to_numpy() + 1.0, 0), np.int64)  # a null comes as NaN
 
     @cached_property
-    def _enums(self) -> dict[str, pl.Enum]:
-        return {name: pl.Enum(list(places)) for name, places in self._places.items()}
+    def _finders(self) -> dict[str, pl.Expr]:
+        return {name: place_among(places, pl.first()) for name, places in self._places.items()}
 
     @cached_property
     def _tokenizer(self) -> "Tokenizer":

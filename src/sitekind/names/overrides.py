@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from sitekind.columns import place_among
 from sitekind.domains.parse import parse_name
 from sitekind.errors import InputError
 from sitekind.names.column import name_column
@@ -51,11 +52,10 @@ class Overrides:
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
         """`find` for every row of a table with `domain`, `suffix` and the model's answers."""
-        hosts, answers = self._columns
+        own, answers = self._columns
         domain, place = pl.col("domain"), pl.col("place")
         search = rows.select("domain", "suffix", place=pl.lit(None, pl.UInt32))
         while search["domain"].count():
-            own = domain.cast(hosts, strict=False).to_physical().cast(pl.UInt32)
             parent = domain.str.splitn(".", 2).struct[1]
             search = search.with_columns(
                 place=place.fill_null(own), domain=pl.when(parent != pl.col("suffix")).then(parent)
@@ -67,10 +67,10 @@ class Overrides:
         return len(self._answers)
 
     @cached_property
-    def _columns(self) -> tuple[pl.Enum, pl.DataFrame]:
-        return pl.Enum(list(self._answers)), pl.DataFrame(
-            list(self._answers.values()), schema_overrides=_TYPES
-        )
+    def _columns(self) -> tuple[pl.Expr, pl.DataFrame]:
+        """A domain's place, and the answer at each place."""
+        answers = pl.DataFrame(list(self._answers.values()), schema_overrides=_TYPES)
+        return place_among(self._answers, pl.col("domain")).cast(pl.UInt32), answers
 
 
 def _read(path: Path) -> Iterator[tuple[Any, ...]]:

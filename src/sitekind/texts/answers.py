@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sitekind.columns import place_among
 from sitekind.errors import InputError
 from sitekind.explain.spans import Explanation
 from sitekind.model.batches import Arrays, Rows
@@ -98,16 +99,15 @@ class Answers:
     def without_known(self, outputs: Arrays, known: pl.Series) -> Arrays:
         """The outputs with the known tags marked, and at a probability of 0: none is missing."""
         pairs = known.to_frame("tag").with_row_index().explode("tag")
-        place = pl.col("tag").cast(self._tag_places, strict=False).to_physical()
-        rows, places = pairs.with_columns(place).drop_nulls().to_numpy().T
+        rows, places = pairs.with_columns(self._tag_place).drop_nulls().to_numpy().T
         is_known = np.zeros(outputs["tags"].shape, bool)
         is_known[rows, places] = True
         tags = np.where(is_known, 0, np.maximum(outputs["tags"], 1e-30))
         return outputs | {"tags": tags, KNOWN_TAGS: is_known}
 
     @cached_property
-    def _tag_places(self) -> pl.Enum:
-        return pl.Enum(self._labels["tags"])
+    def _tag_place(self) -> pl.Expr:
+        return place_among(self._labels["tags"], pl.col("tag"))
 
     def _decide(
         self, outputs: Arrays, options: PredictOptions

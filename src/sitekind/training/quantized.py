@@ -70,17 +70,28 @@ class QuantizedLinear(nn.Module):
         self.zero = nn.Buffer(torch.tensor(128 * bool(inputs.min() < 0), dtype=torch.uint8))
         reach = inputs.abs().flatten().quantile(_KEPT)
         self.step = nn.Buffer(_rounded_up(reach / (255 - int(self.zero))))
-        steps = _rounded_up(trained.weight.abs().amax(1) / _MOST_WEIGHT)
-        self.weight = nn.Buffer((trained.weight.T / steps).round().to(torch.int8).contiguous())
-        self.scales, self.bias = nn.Buffer(self.step * steps), nn.Buffer(trained.bias.data)
+        self.steps = nn.Buffer(_rounded_up(trained.weight.abs().amax(1) / _MOST_WEIGHT))
+        self.bias_steps = nn.Buffer(self.step * self.steps)
+        self.weight = nn.Buffer((trained.weight.T / self.steps).round().char().contiguous())
+        self.weight_zeros = nn.Buffer(torch.zeros_like(self.weight[0]))
+        self.bias = nn.Buffer((trained.bias / self.bias_steps).round().int())
 
     def forward(self, inputs: Tensor) -> Tensor:
-        operator, shape = torch.onnx.ops.symbolic, (inputs.shape[0], len(self.bias))
-        given = (inputs, self.step, self.zero)
-        levels = operator("QuantizeLinear", given, dtype=torch.uint8, shape=inputs.shape)
-        factors = (levels, self.weight, self.zero)
-        sums = operator("MatMulInteger", factors, dtype=torch.int32, shape=shape)
-        return sums.float() * self.scales + self.bias
+        """ONNX Runtime joins all this, and the next layer's first step, into one operator."""
+        scale = self.step, self.zero
+        levels = torch.onnx.ops.symbolic(
+            "QuantizeLinear", (inputs, *scale), dtype=torch.uint8, shape=inputs.shape
+        )
+        weight = _as_floats(self.weight, self.steps, self.weight_zeros)
+        bias = _as_floats(self.bias, self.bias_steps)
+        return torch.addmm(bias, _as_floats(levels, *scale), weight)
+
+
+def _as_floats(levels: Tensor, *scale: Tensor) -> Tensor:
+    last = {"axis": levels.ndim - 1}
+    return torch.onnx.ops.symbolic(
+        "DequantizeLinear", (levels, *scale), last, dtype=torch.float32, shape=levels.shape
+    )
 
 
 def _rounded_up(steps: Tensor) -> Tensor:

@@ -34,13 +34,13 @@ _SIDE_WEIGHT = 0.3  # of the loss of every head but the first
 
 @dataclass(frozen=True)
 class WordgramOptions:
-    word_width: int = 64
+    word_width: int = 72
     ngram_width: int = 32
-    ngram_sizes: Sequence[int] = (4, 5, 6)
+    ngram_sizes: Sequence[int] = (4, 6)
     ngram_bits: int = 18
     category_width: int = 32
-    hidden_width: int = 192
-    epochs: int = 2
+    hidden_width: int = 256
+    epochs: int = 3
     batch_size: int = 1024
     learning_rate: float = 3e-3
     precision: float = 0.89
