@@ -1,10 +1,13 @@
 """On a real local Ray cluster, which each command starts."""
 
 import os
+import select
 import signal
+import socket
 
 import polars as pl
 import pytest
+import requests
 
 import sitekind
 from sitekind.cluster import LOCAL, on_ray
@@ -75,3 +78,18 @@ def test_a_killed_worker_loses_and_repeats_no_row(tmp_path):
     ]
     loads = (tmp_path / "loads").read_text().split()
     assert len(loads) == len(set(loads)) <= pl.thread_pool_size() + 1
+
+
+def test_a_local_cluster_cannot_ask_the_web_where_it_is(without_proxies):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.1:{server.getsockname()[1]}/"  # loopback, spelled as another host
+
+        def ask(_):
+            with pytest.raises(requests.RequestException) as failure:
+                requests.get(url, timeout=1)  # as Ray's own probes do
+            yield pl.DataFrame({"error": [failure.typename]})
+
+        assert pl.concat(on_ray(LOCAL, [0], lambda: ask)).item() == "InvalidProxyURL"
+        assert not select.select([server], [], [], 0)[0]
+        list(ask(None))
+        assert select.select([server], [], [], 0)[0]
