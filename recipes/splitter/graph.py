@@ -22,7 +22,14 @@ _KINDS[ord("a") : ord("z") + 1], _KINDS[ord("0") : ord("9") + 1] = 1, 2
 def spans(g: Graph, dictionary: pl.Series) -> list[str]:
     """The network's inputs."""
     letters, hashes = _hashes(g)
-    words = g.find(hashes, _keys(dictionary), np.arange(1, len(dictionary) + 1))
+    # `Lookup` takes only 32 bits.
+    words = g(
+        "LabelEncoder",
+        hashes,
+        keys_int64s=_keys(dictionary),
+        values_int64s=np.arange(1, len(dictionary) + 1),
+        default_int64=0,
+    )
     # How far the letters go on from each position, in steps that double.
     room = g("Min", letters, 1)
     for step in (1, 2, 4, 8, 16):

@@ -80,19 +80,6 @@ class Graph:
         found = self("GatherElements", table, self("Reshape", places, [-1]))
         return self("Reshape", found, self("Shape", places), allowzero=1)
 
-    def find(self, hashes: str, keys: NDArray[Any], values: NDArray[Any], default: int = 0) -> str:
-        """The value for each hash that is among the keys, and `default` for the rest."""
-        if keys.dtype == np.int32:  # a negative key would take twice the room in the file
-            unsigned = self("Cast", hashes, to=TensorProto.UINT32)
-            hashes, keys = self("Cast", unsigned, to=TensorProto.INT64), keys.view(np.uint32)
-        return self(
-            "LabelEncoder",
-            hashes,
-            keys_tensor=_packed(keys),
-            values_tensor=_packed(values),
-            default_tensor=_packed(np.array([default])),
-        )
-
     def include(self, other: onnx.ModelProto, inputs: Sequence[str]) -> list[str]:
         """Add all of another graph, fed with these values, and give its outputs."""
         prefix = self._name("part") + "/"
@@ -154,10 +141,6 @@ def _read_by(node: onnx.NodeProto) -> Iterator[str]:
     yield from node.input
     for inner in (each for attribute in node.attribute for each in attribute.g.node):
         yield from _read_by(inner)
-
-
-def _packed(numbers: NDArray[Any]) -> TensorProto:
-    return TensorProto(data_type=TensorProto.INT64, dims=numbers.shape, int64_data=numbers.tolist())
 
 
 def _array_attribute(name: str, values: NDArray[Any]) -> onnx.AttributeProto:

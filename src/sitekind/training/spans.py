@@ -5,7 +5,6 @@ sees at prediction exactly what it saw in training, in any language that has an 
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ import onnx
 import onnx.inliner
 from numpy.typing import ArrayLike
 
-from sitekind.training.perfect import settle
+from sitekind.training.perfect import LEFT_OUT, settle
 
 MAX_WORD_BYTES = 14
 MAX_WORDS = 8
@@ -145,14 +144,19 @@ class Dictionary:
         bucket_count = max(1024, slot_count // 4)
         self.keys = np.zeros(slot_count, np.int64)
 
-        buckets: defaultdict[int, dict[int, bytes]] = defaultdict(dict)
-        for word in sorted(costs, key=lambda word: (len(word) > 1, costs[word])):
-            bucket = _hash(word, _BASES[0]) % bucket_count
-            # Two words alike in both hashes cannot be told apart, and the rarer is left out.
-            buckets[bucket].setdefault(_hash(word, _BASES[1]) % slot_count, word)
+        # Two words alike in both hashes cannot be told apart, and the rarer is left out.
+        words = {
+            (_hash(word, _BASES[0]) % bucket_count, _hash(word, _BASES[1]) % slot_count): word
+            for word in sorted(costs, key=lambda word: (len(word) > 1, costs[word]), reverse=True)
+        }
+        buckets, places = np.array(list(words)[::-1]).T
         free = np.zeros(slot_count, bool)
         free[1 : self.size] = True
-        self.displacements, self.words = settle(buckets, bucket_count, free)
+        self.displacements, slots = settle(
+            buckets, bucket_count, lambda at, shifts: (places[at] + shifts) % slot_count, free
+        )
+        self.words = dict(zip(slots.tolist(), reversed(words.values()), strict=True))
+        self.words.pop(LEFT_OUT, None)
         for slot, word in self.words.items():
             self.keys[slot] = _hash(word, _BASES[0]) + round(costs[word] * _COST_STEPS)
 

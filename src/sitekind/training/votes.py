@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from onnx import TensorProto
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
@@ -18,6 +19,7 @@ from sitekind.training.counts import Counts, best_keys
 from sitekind.training.graphs import Graph
 from sitekind.training.letters import Letters, hashes_in
 from sitekind.training.network import Examples, autocast
+from sitekind.training.perfect import Lookup
 from sitekind.training.words import FIRST_WORD, WordFields
 
 _VOTES = 8  # of each voter
@@ -79,12 +81,13 @@ def _add_votes(g: Graph, words: WordFields, concepts: Concepts, tags: sparse.csr
     )
     places, shares = _strongest((sparse.vstack(together, "csr"), np.concatenate(rows)), tags)
 
-    keys, lines = np.unique(np.append(concepts.keys, pairs.keys), return_index=True)
-    voters = [KNOWN_TAGS]
+    keys = np.append(concepts.keys, pairs.keys)
+    lookup = Lookup(keys, 1 + count + np.arange(len(keys)))
+    voters = [g("Cast", KNOWN_TAGS, to=TensorProto.INT32)]
     for field in task.texts:
         letters = Letters(g, field)
         hashes = g("Concat", each := letters.words(), letters.pairs(each), axis=0)
-        voters.append(g("Transpose", g.find(hashes, keys, 1 + count + lines)))
+        voters.append(g("Transpose", lookup(g, hashes)))
     chosen = g("Concat", *voters, axis=1)
     blank = g("Expand", _FLOOR**2, g("Concat", g("Shape", chosen, end=1), [count], axis=0))
     cast = (g("Flatten", g("Gather", table, chosen)) for table in (places, shares**2))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import torch
+from onnx import TensorProto
 from torch import Tensor
 
 from sitekind.errors import InputError
@@ -14,6 +15,7 @@ from sitekind.training.graphs import Graph
 from sitekind.training.letters import MAX_LETTERS, Hashes, Letters, is_telling, words_in
 from sitekind.training.network import device_of
 from sitekind.training.options import TrainOptions
+from sitekind.training.perfect import Lookup
 from sitekind.training.task import Task
 from sitekind.training.vectors import word_vectors
 
@@ -64,13 +66,11 @@ class WordFields:
         """For each text its words as [row, position], and whether it has a telling one."""
         values, evidence = [], []
         telling = np.append([0] * FIRST_WORD, is_telling(keys)).astype(np.float32)
+        numbers = np.append(PADDING, np.arange(len(keys)) + FIRST_WORD)
+        lookup = Lookup(np.append(np.int32(0), keys), numbers, UNKNOWN)
         for field, length in zip(self.task.texts, self._lengths, strict=True):
-            places = g.find(
-                g.cut(Letters(g, field).words(), 0, length),
-                np.append(np.int32(0), keys),
-                np.append(PADDING, np.arange(len(keys)) + FIRST_WORD),
-                UNKNOWN,
-            )
+            found = lookup(g, g.cut(Letters(g, field).words(), 0, length))
+            places = g("Cast", found, to=TensorProto.INT64)
             values.append(g("Transpose", places))
             evidence.append(g("ReduceMax", g.lookup(telling, places), [0], keepdims=0))
         return values, evidence

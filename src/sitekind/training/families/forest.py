@@ -19,6 +19,7 @@ from sitekind.training.features import Features
 from sitekind.training.graphs import Graph
 from sitekind.training.letters import Letters, is_telling, words_in
 from sitekind.training.options import TrainOptions
+from sitekind.training.perfect import Lookup
 from sitekind.training.targets import targets
 from sitekind.training.task import Draft, Task
 
@@ -131,7 +132,7 @@ def _as_attributes(
 def _presence(g: Graph, words: str, counts: Counts) -> tuple[str, str]:
     """Which selected words each row has, and whether any is more than punctuation."""
     size = len(counts.keys)
-    places = g("Transpose", g.find(words, counts.keys, np.arange(size), default=size))
+    places = g("Transpose", Lookup(counts.keys, np.arange(size), default=size)(g, words))
     blank = g("ConstantOfShape", g("Concat", g("Shape", places, end=1), [size + 1], axis=0))
     ones = g("Expand", 1.0, g("Shape", places))
     present = g(

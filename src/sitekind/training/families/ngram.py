@@ -21,6 +21,7 @@ from sitekind.training.features import Features
 from sitekind.training.graphs import Graph
 from sitekind.training.letters import Hashes, Letters, Uses, hashes_in, is_telling
 from sitekind.training.options import TrainOptions
+from sitekind.training.perfect import Lookup
 from sitekind.training.svm import Matrix, Solver
 from sitekind.training.targets import targets
 from sitekind.training.task import Draft, Task
@@ -68,7 +69,7 @@ class _Bag:
         table = np.zeros((len(weights) + 1, len(steps) + 2), np.int8)
         table[1:, 0], table[1:, 2:] = self.squares, np.rint(weights / steps)
         table[1:, 1] = pl.Series(self.keys).is_in(pl.Series(telling).implode()).to_numpy()
-        places = g.find(g("Concat", *hashes, axis=0), self.keys, np.arange(1, len(table)))
+        places = Lookup(self.keys, np.arange(1, len(table)))(g, g("Concat", *hashes, axis=0))
         # ONNX Runtime adds bytes far faster as a product with ones than with Cast and ReduceSum.
         ones = g("Expand", np.ones((1, 1), np.uint8), g("Shape", places, end=1))
         sums = g("MatMulInteger", ones, g("Flatten", g("Gather", table, places)))
