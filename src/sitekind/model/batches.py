@@ -13,7 +13,7 @@ Arrays = dict[str, NDArray[Any]]
 Rows = NDArray[np.intp]
 # Large enough to hide the cost of a call, and small enough for the graph to stay in cache.
 _BATCH_ROWS = 512
-_BATCH_CELLS = {"text": 32_768, "letters": 8_192, "tokens": 512}
+_BATCH_CELLS = {"text": 32_768, "letters": 16_384, "tokens": 512}
 
 
 class Ragged:

@@ -41,13 +41,11 @@ class Session:
     ) -> Arrays:
         """What `keep` takes from each batch's outputs, in the order of the table."""
         batches = list(table.batches())
-        parts = list(
-            (map_in_order if parallel else map)(lambda rows: keep(self(table[rows])), batches)
-        )
-        order = np.concatenate(batches)
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return {
-            name: np.concatenate([part[name] for part in parts]).take(places, axis=0)
-            for name in parts[0]
-        }
+        parts = (map_in_order if parallel else map)(lambda rows: keep(self(table[rows])), batches)
+        whole: Arrays = {}
+        for rows, part in zip(batches, parts, strict=True):
+            for name, values in part.items():
+                if name not in whole:
+                    whole[name] = np.empty((len(table.lengths), *values.shape[1:]), values.dtype)
+                whole[name][rows] = values
+        return whole

@@ -8,7 +8,7 @@ arithmetic wraps, and 0 stands for nothing.
 """
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -42,8 +42,8 @@ class Letters:
     """A field in lower case, with 0 for white space and before and after it."""
 
     def __init__(self, graph: Graph, field: Field) -> None:
-        self._graph = g = graph
-        self._field = field
+        self.graph = g = graph
+        self.field = field
         given = g("Pad", g("Transpose", field.name), [1, 0, 1, 0])
         self._listed = g("Clip", given, _ZERO, np.int32(_LAST_LISTED))
         self._letters = g("Add", given, g.lookup(_tables()[0], self._listed))
@@ -51,13 +51,13 @@ class Letters:
 
     def words(self) -> str:
         """A hash for each run of letters and each other sign, in order, and then at least one 0."""
-        g = self._graph
+        g = self.graph
         joins = g("Cast", g.lookup(_tables()[1], self._listed), to=TensorProto.INT32)
         starting = g("Sub", self.filled, g("Mul", joins, self._moved_down(joins)))
         count = g("CumSum", starting, 0)
 
         height = g("Shape", self._letters, end=1)
-        positions = np.arange(self._field.max_length + 2, dtype=np.int32)
+        positions = np.arange(self.field.max_length + 2, dtype=np.int32)
         position = g("Slice", positions[:, None], [0], height)
         most = g("Cast", g("ReduceMax", count, keepdims=0), to=TensorProto.INT64)
         shape = g("Concat", g("Add", most, [3]), g("Shape", count, start=1), axis=0)
@@ -83,7 +83,7 @@ class Letters:
 
         Its order is by word, part and cut. A cut at or past a word's end gives zeros.
         """
-        g = self._graph
+        g = self.graph
         places, rows = (g("Unsqueeze", each, [1]) for each in (places, rows))
         width = g("Shape", self._sums, start=1)
 
@@ -103,30 +103,31 @@ class Letters:
 
     def pairs(self, words: str) -> str:
         """A hash for each two words in a row. The first and the last pair with the text's ends."""
-        g = self._graph
+        g = self.graph
         first = g("Mul", self._moved_down(words), np.int32(_OTHER_BASE))
         return g("Add", first, g("Mul", words, np.int32(_BASE * _BASE % 2**31)))
 
     def ngrams(self, sizes: Sequence[int]) -> list[str]:
-        """For each size, the hashes of the n-grams that have no space but at their ends."""
-        g, filled = self._graph, self.filled
-        kept, found = filled, {}
-        for size, hashes in enumerate(rolling_hashes(g, self._letters, max(sizes)), 1):
+        """For each size, the n-gram at each position, if it has no space but at its ends."""
+        g, longest = self.graph, max(sizes)
+        letters, filled = (
+            g("Pad", each, [0, 0, longest, 0]) for each in (self._letters, self.filled)
+        )
+        kept, found = self.filled, {}
+        for size, hashes in enumerate(rolling_hashes(g, letters, longest), 1):
             if size == 2:
-                kept = g("Max", g.cut(filled, 0, -1), g.cut(filled, 1))
+                kept = g("Max", kept, g.cut(filled, 1, 1 - longest))
             elif size > 2:
-                kept = g("Mul", g.cut(kept, 0, -1), g.cut(filled, size - 2, -1))
+                kept = g("Mul", kept, g.cut(filled, size - 2, size - 2 - longest))
             if size in sizes:
-                found[size] = g("Mul", hashes, kept)
+                found[size] = g("Mul", g.cut(hashes, 0, size - 1 - longest), kept)
         return [found[size] for size in sizes]
 
     def _shifts(self, starts: str) -> str:
-        return self._graph.lookup(
-            _powers(pow(_BASE, -1, 2**32), self._field.max_length + 2), starts
-        )
+        return self.graph.lookup(_powers(pow(_BASE, -1, 2**32), self.field.max_length + 2), starts)
 
     def _moved_down(self, value: str) -> str:
-        return self._graph("Pad", self._graph.cut(value, 0, -1), [1, 0, 0, 0])
+        return self.graph("Pad", self.graph.cut(value, 0, -1), [1, 0, 0, 0])
 
 
 def rolling_hashes(
@@ -140,20 +141,33 @@ def rolling_hashes(
     return found
 
 
-def hashes_in(
-    texts: pl.Series, field: Field, make: Callable[[Letters], Sequence[str]]
-) -> list[Uses]:
-    """For each value that `make` adds to a graph, the row and the hash of all that it finds."""
+def values_in(
+    texts: pl.Series,
+    field: Field,
+    make: Callable[[Letters], Sequence[str]],
+    keep: Callable[[NDArray[np.int32], Hashes], Any] = lambda _, block: block,
+) -> Iterator[list[Any]]:
+    """For each batch, what `keep` makes of its rows with each value that `make` adds."""
     graph = Graph([field])
     values = make(Letters(graph, field))
     session = Session(graph.serialize({str(at): value for at, value in enumerate(values)}))
     encoded = Inputs([field]).encode(texts.to_frame(field.name))
 
-    def run(rows: NDArray[np.intp]) -> list[Uses]:
-        blocks = (block.T for block in session(encoded[rows]).values())
-        return [(rows.astype(np.int32).repeat((b != 0).sum(1)), b[b != 0]) for b in blocks]
+    def run(rows: NDArray[np.intp]) -> list[Any]:
+        return [keep(rows.astype(np.int32), block.T) for block in session(encoded[rows]).values()]
 
-    by_value = zip(*map_in_order(run, encoded.batches()), strict=True)
+    return map_in_order(run, encoded.batches())
+
+
+def hashes_in(
+    texts: pl.Series, field: Field, make: Callable[[Letters], Sequence[str]]
+) -> list[Uses]:
+    """For each value that `make` adds to a graph, the row and the hash of all that it finds."""
+
+    def uses(rows: NDArray[np.int32], block: Hashes) -> Uses:
+        return rows.repeat((block != 0).sum(1)), block[block != 0]
+
+    by_value = zip(*values_in(texts, field, make, uses), strict=True)
     joined = (map(np.concatenate, zip(*parts, strict=True)) for parts in by_value)
     return [(rows, hashes) for rows, hashes in joined]
 

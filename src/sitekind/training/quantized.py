@@ -88,9 +88,12 @@ class QuantizedLinear(nn.Module):
 
 
 def _as_floats(levels: Tensor, *scale: Tensor) -> Tensor:
-    last = {"axis": levels.ndim - 1}
     return torch.onnx.ops.symbolic(
-        "DequantizeLinear", (levels, *scale), last, dtype=torch.float32, shape=levels.shape
+        "DequantizeLinear",
+        (levels, *scale),
+        {"axis": levels.ndim - 1},
+        dtype=torch.float32,
+        shape=levels.shape,
     )
 
 

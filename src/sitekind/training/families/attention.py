@@ -33,7 +33,7 @@ from sitekind.training.options import TrainOptions
 from sitekind.training.quantized import Stored
 from sitekind.training.targets import targets
 from sitekind.training.task import Draft, Task
-from sitekind.training.votes import with_votes
+from sitekind.training.votes import fourth_root, with_votes
 from sitekind.training.words import UNKNOWN, WordFields
 
 _MOST_KNOWN = 32
@@ -44,6 +44,7 @@ _WORD_DROPOUT, _OWN_DROPOUT, _DROPOUT = 0.1, 0.3, 0.2
 _SHARPNESS, _PACE = 4.0, 0.3  # learned changes are scaled down, to stay near the pretrained vectors
 _RANKING_WEIGHT = 0.2
 _NETWORK_SHARE, _NGRAM_SHARE = 0.55, 0.55
+_MOST_HELD = 5.0  # off the logit of a tag that never meets the label
 _OFF = -30.0
 
 
@@ -156,7 +157,9 @@ def fit(task: Task, options: TrainOptions) -> Draft:
         ]
         evidence += spelled.evidence
         usual = g("MatMul", g("Softmax", g("Mul", logits[0], 2.0)), _agreement(*truths.values()))
-        tag_logits = g("Add", tag_logits, g("Log", usual))
+        tag_logits = g(
+            "Add", tag_logits, g("Mul", g("Sub", fourth_root(g, usual), 1.0), _MOST_HELD)
+        )
     return Draft(spec, g, [*logits, tag_logits], evidence, extras={ATTENTION: weights})
 
 
