@@ -92,11 +92,11 @@ class Classifier:
             return self.answers.as_row(outputs, asked)
         known = asked.known_tags
         table = self.read([text], known=known if isinstance(known, str | None) else [known])
-        outputs = self._outputs(table)
+        outputs = self._outputs(fields := self.fields(table))
         answer = self.answers.as_row(outputs, asked)
         if not asked.explain:
             return answer
-        spans = self._explain(table, outputs)[0]
+        spans = self._explain(table, fields, outputs)[0]
         return replace(answer, reason=reason_of(spans), explanation=spans)
 
     def predict_proba(self, texts: Any, *, tags: bool = False) -> NDArray[np.float32]:
@@ -139,16 +139,17 @@ class Classifier:
         """`predict` for a table from `read`."""
 
         def work(rows: pl.DataFrame) -> pl.DataFrame:
-            answers = self.answers.as_frame(outputs := self._outputs(rows), options)
+            outputs = self._outputs(fields := self.fields(rows))
+            answers = self.answers.as_frame(outputs, options)
             if options.explain:
-                return answers.hstack(as_columns(self._explain(rows, outputs)))
+                return answers.hstack(as_columns(self._explain(rows, fields, outputs)))
             return answers
 
         return self._in_slices(work, table)
 
     def run(self, table: pl.DataFrame, keep: Callable[[Arrays], pl.DataFrame]) -> pl.DataFrame:
         """What `keep` makes of the graph's outputs for a table from `read`."""
-        return self._in_slices(lambda rows: keep(self._outputs(rows)), table)
+        return self._in_slices(lambda rows: keep(self._outputs(self.fields(rows))), table)
 
     def _own_columns(self, table: pl.DataFrame, column: str | None, label: str) -> pl.DataFrame:
         texts = columns_of(self._texts)
@@ -182,15 +183,18 @@ class Classifier:
         fields = read_fields(table, self.model.spec.fields, self._splitter)
         return fields.hstack([table[_KNOWN].alias(KNOWN_TAGS)]) if _KNOWN in table else fields
 
-    def _outputs(self, table: pl.DataFrame) -> Arrays:
-        outputs = self.model.predict_proba(self.fields(table))
-        return self.answers.without_known(outputs, table[_KNOWN]) if _KNOWN in table else outputs
+    def _outputs(self, fields: pl.DataFrame) -> Arrays:
+        outputs = self.model.predict_proba(fields)
+        known = fields.get_column(KNOWN_TAGS, default=None)
+        return outputs if known is None else self.answers.without_known(outputs, known)
 
-    def _explain(self, table: pl.DataFrame, outputs: Arrays) -> list[Explanation]:
+    def _explain(
+        self, table: pl.DataFrame, fields: pl.DataFrame, outputs: Arrays
+    ) -> list[Explanation]:
         head = self.model.spec.heads[0]
         answers = pl.Series(head.labels).gather(outputs[head.name].argmax(1))
         answers = answers.set(pl.Series(~outputs[FAMILIAR]), None)
-        cases = cases_of(table, self.fields(table), self.model.spec.fields, answers)
+        cases = cases_of(table, fields, self.model.spec.fields, answers)
         return list(explain(self.model, head.name, cases))
 
     def _labels_of(self, kind: str) -> list[str]:
