@@ -168,7 +168,7 @@ def show_other_languages(data: Path) -> None:
     found = pages.with_columns(sitekind.classify_pages(pages["text",])["risks"].list.len() > 0)
     counts = found.group_by("lang").agg(pl.len(), pl.col("risks").sum()).sort("risks", "lang")
     rows = [
-        (f"{' and '.join(langs) if len(langs) < 3 else len(langs)}", f"{flagged} of {size}")
+        (" and ".join(langs) if len(langs) < 3 else f"{len(langs)} of them", f"{flagged} of {size}")
         for flagged, size, langs in counts.group_by("risks", "len", maintain_order=True)
         .agg("lang")
         .rows()

@@ -96,9 +96,13 @@ class Tally:
             f"error: {code}": count for code, count in self._faults.items() if code is not True
         }
         others = {f"{self._also}: {value}": count for value, count in self._others.items()}
-        for counts in (others, self._answers, errors):
-            for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[
-                :_LINES
-            ]:
-                lines.append(f"  {printable(name):<22}{count:>12,}{count / self._rows:>8.1%}")
+        shown = [
+            (printable(name), count)
+            for counts in (others, self._answers, errors)
+            for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_LINES]
+        ]
+        width = max([22, *(len(name) for name, _ in shown)])
+        lines += [
+            f"  {name:<{width}}{count:>12,}{count / self._rows:>8.1%}" for name, count in shown
+        ]
         return "\n".join(lines)
