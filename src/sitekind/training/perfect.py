@@ -1,7 +1,7 @@
 """Perfect hash tables, which a graph searches twice as fast as ONNX's own `LabelEncoder`.
 
-A key's low bits pick a bucket. Each bucket has a number, found by trial, that sends all of its keys
-to slots of their own.
+A key picks a bucket. Each bucket has a number, found by trial, that sends all of its keys to slots
+of their own.
 """
 
 from collections.abc import Callable
@@ -17,8 +17,8 @@ Numbers = NDArray[np.int32]
 LEFT_OUT = -1
 
 _TRIALS = 2_000
-_MOST_IN_A_BUCKET = 3  # on average
-_SLOTS_PER_KEY = 1.25
+_BUCKETS, _SLOTS = 0.4, 1.25  # for each key
+_FOR_BUCKETS = np.int32(0x61C88647)  # 2**32 over the golden ratio, negated
 
 
 def settle(
@@ -56,30 +56,44 @@ class Lookup:
 
     def __init__(self, keys: Numbers, values: NDArray[Any], default: int = 0) -> None:
         keys, firsts = np.unique(keys, return_index=True)
-        bucket_count = 1 << (len(keys) // _MOST_IN_A_BUCKET).bit_length()
-        size = int(_SLOTS_PER_KEY * len(keys)) + 64
-        self._default, self._scale = default, np.float32((size - 1) / 2**31)
+        bucket_count, size = (int(share * len(keys)) + 64 for share in (_BUCKETS, _SLOTS))
+        buckets = _scattered(keys, _FOR_BUCKETS, bucket_count)
 
         def slots_of(places: NDArray[np.intp], numbers: Numbers) -> Numbers:
-            mixed = (keys[places] + numbers) * numbers
-            return np.asarray(np.abs(mixed.astype(np.float32)) * self._scale, np.int32)
+            return _scattered(keys[places], numbers, size)
 
-        free = np.ones(size, bool)
-        self._numbers, slots = settle(keys & (bucket_count - 1), bucket_count, slots_of, free)
-        assert LEFT_OUT not in slots
+        while True:
+            self._numbers, slots = settle(buckets, bucket_count, slots_of, np.ones(size, bool))
+            if LEFT_OUT not in slots:
+                break
+            size *= 2  # evenly spaced keys leave no small buckets to fill the last gaps
         self._keys, self._values = np.zeros((2, size), np.int32)
         self._keys[slots], self._values[slots] = keys, values[firsts] - default
+        self._default = default
 
     def __call__(self, g: Graph, hashes: str) -> str:
         flat = g("Reshape", hashes, [-1])
-        bucket = g("BitwiseAnd", flat, np.int32(len(self._numbers) - 1))
-        number = g("GatherElements", self._numbers, bucket)
-        mixed = g("Cast", g("Mul", g("Add", flat, number), number), to=TensorProto.FLOAT)
-        # Scaling fits a table of any size, as Mod would, and is far quicker.
-        slot = g("Cast", g("Mul", g("Abs", mixed), self._scale), to=TensorProto.INT32)
+
+        def scattered(number: Any, size: int) -> str:
+            mixed = g("Cast", g("Mul", g("Add", flat, number), number), to=TensorProto.FLOAT)
+            return g("Cast", g("Mul", g("Abs", mixed), _scale(size)), to=TensorProto.INT32)
+
+        bucket = scattered(_FOR_BUCKETS, len(self._numbers))
+        slot = scattered(g("GatherElements", self._numbers, bucket), len(self._keys))
         is_there = g("Equal", g("GatherElements", self._keys, slot), flat)
         found = g("GatherElements", self._values, slot)
         found = g("Mul", found, g("Cast", is_there, to=TensorProto.INT32))
         if self._default:
             found = g("Add", found, np.int32(self._default))
         return g("Reshape", found, g("Shape", hashes), allowzero=1)
+
+
+def _scattered(keys: Numbers, numbers: Numbers | np.int32, size: int) -> Numbers:
+    """A place under `size` for each key, as the graph finds it."""
+    mixed = ((keys + numbers) * numbers).astype(np.float32)
+    return np.asarray(np.abs(mixed) * _scale(size), np.int32)
+
+
+def _scale(size: int) -> np.float32:
+    """Scaling fits a table of any size, as Mod would, and is far quicker."""
+    return np.float32((size - 1) / 2**31)
