@@ -37,7 +37,7 @@ def falls(
         whole, chosen = without(at, None), (top, rng.choice(explanations[at]), rng.choice(others))
         found.append([whole - without(at, span) for span in chosen])
     top, any_word, other = np.mean(found, 0).tolist()
-    return [top, f"{any_word:.3f}, {top / any_word:.1f}x", round(other, 3) + 0.0]
+    return [top, f"{any_word:.3f}, {top / any_word:.1f}x", f"{other:z.3f}"]
 
 
 def of_model(

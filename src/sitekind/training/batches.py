@@ -4,6 +4,8 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from sitekind.columns import place_among
+
 UNKNOWN = -100
 """The index of a missing label. PyTorch's losses skip it."""
 
@@ -53,5 +55,5 @@ def mixed_batches(lengths: Tensor, size: int, epochs: int, pool: int = 8) -> lis
 
 def indices(column: pl.Series, labels: list[str], default: int = UNKNOWN) -> Tensor:
     """Each value's place among `labels`."""
-    places = column.cast(pl.Enum(labels), strict=False).to_physical()
+    places = column.to_frame().select(place_among(labels, pl.first())).to_series()
     return places.cast(pl.Int64).fill_null(default).to_torch()

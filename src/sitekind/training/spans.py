@@ -144,18 +144,18 @@ class Dictionary:
         bucket_count = max(1024, slot_count // 4)
         self.keys = np.zeros(slot_count, np.int64)
 
-        # Two words alike in both hashes cannot be told apart, and the rarer is left out.
-        words = {
-            (_hash(word, _BASES[0]) % bucket_count, _hash(word, _BASES[1]) % slot_count): word
-            for word in sorted(costs, key=lambda word: (len(word) > 1, costs[word]), reverse=True)
-        }
-        buckets, places = np.array(list(words)[::-1]).T
+        words: dict[tuple[int, int], bytes] = {}
+        for word in sorted(costs, key=lambda word: (len(word) > 1, costs[word])):
+            hashes = _hash(word, _BASES[0]) % bucket_count, _hash(word, _BASES[1]) % slot_count
+            # Two words alike in both hashes cannot be told apart, and the rarer is left out.
+            words.setdefault(hashes, word)
+        buckets, places = np.array(list(words)).T
         free = np.zeros(slot_count, bool)
         free[1 : self.size] = True
         self.displacements, slots = settle(
             buckets, bucket_count, lambda at, shifts: (places[at] + shifts) % slot_count, free
         )
-        self.words = dict(zip(slots.tolist(), reversed(words.values()), strict=True))
+        self.words = dict(zip(slots.tolist(), words.values(), strict=True))
         self.words.pop(LEFT_OUT, None)
         for slot, word in self.words.items():
             self.keys[slot] = _hash(word, _BASES[0]) + round(costs[word] * _COST_STEPS)
